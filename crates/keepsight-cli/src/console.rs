@@ -1,0 +1,41 @@
+//! What the user sees while a command runs, and when it ends.
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use keepsight::Summary;
+use std::io::Write;
+use std::path::Path;
+
+/// A line on standard error. A closed stream is no reason to stop the work.
+pub fn note(line: &str) {
+    drop(writeln!(std::io::stderr(), "{line}"));
+}
+
+/// A line on standard output.
+pub fn report(line: &str) {
+    drop(writeln!(std::io::stdout(), "{line}"));
+}
+
+/// A bar on standard error, if that is a terminal. It clears itself when dropped.
+pub fn progress_bar(frames: usize) -> anyhow::Result<ProgressBar> {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} frames, {eta} left  {msg}")?;
+    Ok(ProgressBar::new(frames as u64).with_style(style).with_finish(ProgressFinish::AndClear))
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn closing_summary(summary: &Summary, out: &Path) {
+    let (objects, frames) = (counted(summary.objects.len(), "object"), counted(summary.frames as usize, "frame"));
+    report(&format!("{objects} in {frames}, {:.1} ms of tracking a frame", summary.mean_compute_ms));
+    if !summary.objects.is_empty() {
+        report("   id  size (cm)           from frame  tracked  at the end");
+    }
+    for object in &summary.objects {
+        let (id, first, [x, y, z]) = (object.id, object.first_frame, object.size.map(|metres| 100.0 * metres));
+        let share = 100 * object.frames_tracked / (summary.frames - first);
+        let state = format!("{:?}", object.state).to_lowercase();
+        report(&format!("{id:5}  {x:4.1} x {y:4.1} x {z:4.1}  {first:10}  {share:6}%  {state}"));
+    }
+    report(&format!("Results are in {}", out.display()));
+}

@@ -1,0 +1,199 @@
+//! What the command line may hold.
+
+use clap::builder::RangedU64ValueParser;
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use keepsight::sim::{Film, Script};
+use keepsight::{FileError, Method, ReadOptions, Settings, Slice};
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+/// Finds, follows and models the objects in front of an RGB-D camera
+#[derive(Parser)]
+#[command(name = "keepsight", version)]
+pub struct CommandLine {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Threads to work on; with 1, reading and writing share it too [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=256))]
+    pub threads: Option<u16>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Track a simulated table, hand and objects; needs no files
+    Demo(Demo),
+    /// Find, follow, label and model the objects in a recording
+    Track(Track),
+    /// Render objects through a model of the Kinect, into a BOP folder with its truth
+    Simulate(Simulate),
+}
+
+#[derive(Args)]
+pub struct Demo {
+    /// The folder for the results
+    #[arg(long, value_name = "DIR", default_value = "keepsight-demo")]
+    pub out: PathBuf,
+    #[command(flatten)]
+    pub tuning: Tuning,
+}
+
+#[derive(Args)]
+pub struct Track {
+    /// A BOP scene, a TUM sequence, or a folder with depth/, rgb/ and cam_K.txt
+    pub input: PathBuf,
+    /// The folder for the results; an earlier result in it is replaced
+    #[arg(long, value_name = "DIR")]
+    pub out: PathBuf,
+    /// Also write a picture of each frame's result to overlays/
+    #[arg(long)]
+    pub overlay: bool,
+    /// Follow only the objects in this mask of the first frame, one for each non-zero value
+    #[arg(long, value_name = "PNG")]
+    pub init_mask: Option<PathBuf>,
+    #[command(flatten)]
+    pub reading: Reading,
+    #[command(flatten)]
+    pub tuning: Tuning,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading")]
+pub struct Reading {
+    /// The frames to take, by position from 0, as in Python
+    #[arg(long, value_name = "START:END:STEP", allow_hyphen_values = true)]
+    frames: Option<Slice>,
+    /// Calibration: a 3x3 matrix as text, or JSON with fx, fy, cx and cy
+    #[arg(long, value_name = "FILE")]
+    camera: Option<PathBuf>,
+    /// Metres for each unit of the depth images [default: the input's own, else 0.001]
+    #[arg(long, value_name = "METRES", value_parser = positive)]
+    depth_scale: Option<f64>,
+    /// Frames a second, for a folder without time stamps
+    #[arg(long, default_value_t = ReadOptions::default().fps, value_parser = positive)]
+    fps: f64,
+    /// Do not use the camera poses that the input carries
+    #[arg(long)]
+    ignore_odometry: bool,
+}
+
+impl Reading {
+    pub fn options(&self) -> ReadOptions {
+        ReadOptions {
+            frames: self.frames.unwrap_or_default(),
+            camera: self.camera.clone(),
+            depth_scale: self.depth_scale.map(|metres| metres as f32),
+            fps: self.fps,
+            ignore_odometry: self.ignore_odometry,
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Settings")]
+pub struct Tuning {
+    /// Settings in TOML; the flags below override it
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// How poses and labels are found [default: surface]
+    #[arg(long)]
+    method: Option<MethodName>,
+    /// Particles for each object [default: 100]
+    #[arg(long, value_name = "N", value_parser = within(Settings::PARTICLES))]
+    particles: Option<usize>,
+    /// Chooses the random numbers [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum MethodName {
+    /// Gauss-Newton on a coloured surface model, with particles to rescue it
+    Surface,
+    /// The paper's particle filter on a Joint Color-Spatial Descriptor
+    Jcsd,
+}
+
+impl Tuning {
+    pub fn settings(&self) -> Result<Settings, FileError> {
+        let file = self.config.as_deref().map(keepsight::read_settings).transpose()?.unwrap_or_default();
+        let method = self.method.map(|name| match name {
+            MethodName::Surface => Method::Surface,
+            MethodName::Jcsd => Method::Jcsd,
+        });
+        Ok(Settings {
+            method: method.unwrap_or(file.method),
+            particles: self.particles.unwrap_or(file.particles),
+            seed: self.seed.unwrap_or(file.seed),
+        })
+    }
+}
+
+#[derive(Args)]
+pub struct Simulate {
+    /// OBJ files with the z axis up [default: a carton, a can, a mug and a bottle]
+    #[arg(value_name = "MESH", num_args = 0..=12)]
+    pub meshes: Vec<PathBuf>,
+    /// The folder for the scene; an earlier simulated scene in it is replaced
+    #[arg(long, value_name = "DIR")]
+    pub out: PathBuf,
+    /// What happens
+    #[arg(long, default_value = "handle")]
+    pub script: ScriptName,
+    /// The unit of the meshes
+    #[arg(long, default_value = "m")]
+    pub unit: Unit,
+    /// Frames to render, at 30 a second
+    #[arg(long, value_name = "N", default_value_t = Film::FRAMES, value_parser = within(1..=1_000_000))]
+    pub count: usize,
+    /// The image's width; its height is three quarters of that
+    #[arg(long, value_name = "PIXELS", default_value_t = 640, value_parser = within(64..=4096))]
+    pub width: usize,
+    /// Write the camera's true poses as odometry
+    #[arg(long)]
+    pub odometry: bool,
+    /// Chooses the noise, and the print on the built-in objects
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ScriptName {
+    /// A hand lifts the first object, turns it round, and pushes the second with it
+    Handle,
+    /// The camera goes half way round the objects
+    Orbit,
+}
+
+impl From<ScriptName> for Script {
+    fn from(name: ScriptName) -> Self {
+        match name {
+            ScriptName::Handle => Self::Handle,
+            ScriptName::Orbit => Self::Orbit,
+        }
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Unit {
+    M,
+    Cm,
+    Mm,
+}
+
+impl Unit {
+    pub fn metres(self) -> f32 {
+        match self {
+            Self::M => 1.0,
+            Self::Cm => 0.01,
+            Self::Mm => 0.001,
+        }
+    }
+}
+
+fn within(range: RangeInclusive<usize>) -> RangedU64ValueParser<usize> {
+    (*range.start() as u64..=*range.end() as u64).into()
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|&number: &f64| number.is_normal() && number > 0.0).ok_or("it must be a number above 0")
+}

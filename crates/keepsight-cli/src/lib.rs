@@ -1,0 +1,36 @@
+//! The flags, progress and closing words of the `keepsight` command. The work is done by the `keepsight` crate.
+
+mod commands;
+mod console;
+mod flags;
+
+use clap::Parser;
+use flags::{Command, CommandLine};
+use std::ffi::OsString;
+
+/// Runs a command line, whose first word is the program's name. Returns 0 on success, 2 for a wrong call, else 1.
+pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
+    let line = match CommandLine::try_parse_from(words) {
+        Ok(line) => line,
+        Err(error) => {
+            drop(error.print());
+            return if error.use_stderr() { 2 } else { 0 };
+        }
+    };
+    match execute(line) {
+        Ok(()) => 0,
+        Err(error) => {
+            console::note(&format!("error: {error:#}"));
+            1
+        }
+    }
+}
+
+fn execute(line: CommandLine) -> anyhow::Result<()> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(line.threads.map_or(0, usize::from)).build()?;
+    pool.install(|| match line.command {
+        Command::Demo(flags) => commands::demo(&flags),
+        Command::Track(flags) => commands::track(&flags),
+        Command::Simulate(flags) => commands::simulate(&flags),
+    })
+}

@@ -1,0 +1,79 @@
+//! Smoothed Color Ranging: a colour as eight weights that sum to one.
+
+use crate::Rgb;
+
+/// Weights of red, yellow, green, cyan, blue, purple, light grey and dark grey.
+pub type Ranges = [f32; 8];
+
+const LIGHT_GREY: usize = 6;
+const DARK_GREY: usize = 7;
+
+/// Shares a colour between its two nearest hues and the two greys.
+///
+/// Hue means little in pale or dark pixels, so these pass their weight smoothly to the greys.
+#[inline]
+pub fn ranges(rgb: Rgb) -> Ranges {
+    let [red, green, blue] = rgb.map(f32::from);
+    let value = f32::from(rgb[0].max(rgb[1]).max(rgb[2]));
+    let chroma = value - f32::from(rgb[0].min(rgb[1]).min(rgb[2]));
+    let ramp = |x: f32, start: f32, length: f32| ((x - start) * length.recip()).clamp(0.0, 1.0);
+    let coloured = ramp(chroma / (value + f32::EPSILON), 0.12, 0.25) * ramp(value, 20.0, 40.0);
+    let light = ramp(value, 60.0, 100.0);
+
+    // On the hue hexagon a primary's weight is its lead over both other channels, and a secondary's is the
+    // lead of its weaker channel over the third. The six leads sum to the chroma.
+    let scale = coloured / (chroma + f32::EPSILON);
+    let lead = |ahead: f32, behind: f32| (ahead - behind).max(0.0) * scale;
+    let mut weights = [
+        lead(red, green.max(blue)),
+        lead(red.min(green), blue),
+        lead(green, red.max(blue)),
+        lead(green.min(blue), red),
+        lead(blue, red.max(green)),
+        lead(red.min(blue), green),
+        0.0,
+        0.0,
+    ];
+    weights[LIGHT_GREY] = (1.0 - coloured) * light;
+    weights[DARK_GREY] = (1.0 - coloured) * (1.0 - light);
+    weights
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_pure_colour_fills_its_own_range() {
+        let (on, off) = (255, 0);
+        let pure = [
+            [on, off, off],
+            [on, on, off],
+            [off, on, off],
+            [off, on, on],
+            [off, off, on],
+            [on, off, on],
+            [on; 3],
+            [off; 3],
+        ];
+        for (range, rgb) in pure.into_iter().enumerate() {
+            assert!((ranges(rgb)[range] - 1.0).abs() < 1e-6, "{rgb:?}");
+        }
+    }
+
+    #[test]
+    fn a_hue_of_fifteen_degrees_is_three_quarters_red() {
+        let weights = ranges([240, 60, 0]);
+        assert!((weights[0] - 0.75).abs() < 1e-6 && (weights[1] - 0.25).abs() < 1e-6);
+    }
+
+    #[test]
+    fn weights_are_shares_of_one() {
+        for code in (0..1u32 << 24).step_by(1009) {
+            let [red, green, blue, _] = code.to_le_bytes();
+            let weights = ranges([red, green, blue]);
+            assert!(weights.iter().all(|&weight| weight >= 0.0));
+            assert!((weights.iter().sum::<f32>() - 1.0).abs() < 1e-5);
+        }
+    }
+}

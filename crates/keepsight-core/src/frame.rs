@@ -1,0 +1,155 @@
+use crate::{Camera, Id, Image, Pose, Rgb, Vec3};
+
+/// No depth camera measures outside this range, so such a value is a marker for "no reading".
+const MEASURABLE_DEPTHS: std::ops::Range<f32> = 0.01..60.0;
+/// Focal length over the image's longer side: fields of view from about 3 to 160 degrees.
+const FOCAL_LENGTHS_IN_IMAGES: std::ops::Range<f32> = 0.08..20.0;
+
+/// Why the parts given do not make a frame.
+#[derive(Debug, thiserror::Error)]
+pub enum FrameError {
+    /// An image is not the camera's size.
+    #[error("the {image} image is {}x{}, but depth is {}x{}; register it to depth first", found.0, found.1, wanted.0, wanted.1)]
+    Size {
+        /// Which image.
+        image: &'static str,
+        /// Its width and height.
+        found: (usize, usize),
+        /// The width and height of the depth image.
+        wanted: (usize, usize),
+    },
+    /// The camera's numbers cannot belong to the depth image.
+    #[error(
+        "fx {}, fy {}, cx {}, cy {} cannot be the calibration of a {}x{} image; give it in pixels, for that size",
+        camera.fx, camera.fy, camera.cx, camera.cy, size.0, size.1
+    )]
+    Camera {
+        /// The camera given.
+        camera: Camera,
+        /// Width and height of the depth image.
+        size: (usize, usize),
+    },
+    /// The odometry holds NaN or infinity.
+    #[error("the camera's pose is not finite")]
+    Odometry,
+}
+
+/// One moment of an RGB-D stream. All its images have the camera's size.
+#[derive(Clone, Debug)]
+pub struct Frame {
+    stamp_ns: i64,
+    camera: Camera,
+    depth: Image<f32>,
+    colour: Option<Image<Rgb>>,
+    world_from_camera: Option<Pose>,
+    mask: Option<Image<Id>>,
+}
+
+impl Frame {
+    /// A frame of depth alone, in metres along the optical axis. Zero, NaN and infinities mean no reading.
+    pub fn new(camera: Camera, mut depth: Image<f32>, stamp_ns: i64) -> Result<Self, FrameError> {
+        let size = (depth.width(), depth.height());
+        let longer_side = size.0.max(size.1) as f32;
+        let plausible = size == (camera.width, camera.height)
+            && [camera.fx, camera.fy].iter().all(|focal| FOCAL_LENGTHS_IN_IMAGES.contains(&(focal / longer_side)))
+            && (0.0..size.0 as f32).contains(&camera.cx)
+            && (0.0..size.1 as f32).contains(&camera.cy);
+        if !plausible {
+            return Err(FrameError::Camera { camera, size });
+        }
+        for value in depth.pixels_mut() {
+            *value = if MEASURABLE_DEPTHS.contains(value) { *value } else { 0.0 };
+        }
+        Ok(Self { stamp_ns, camera, depth, colour: None, world_from_camera: None, mask: None })
+    }
+
+    /// Adds colour that is registered to the depth.
+    pub fn with_colour(self, colour: Image<Rgb>) -> Result<Self, FrameError> {
+        Ok(Self { colour: Some(self.checked("colour", colour)?), ..self })
+    }
+
+    /// Adds a mask with one non-zero value for each object.
+    pub fn with_mask(self, mask: Image<Id>) -> Result<Self, FrameError> {
+        Ok(Self { mask: Some(self.checked("mask", mask)?), ..self })
+    }
+
+    /// Adds the camera's pose.
+    pub fn with_odometry(self, world_from_camera: Pose) -> Result<Self, FrameError> {
+        let finite = world_from_camera.to_matrix().iter().all(|value| value.is_finite());
+        finite.then_some(Self { world_from_camera: Some(world_from_camera), ..self }).ok_or(FrameError::Odometry)
+    }
+
+    fn checked<T: Copy>(&self, name: &'static str, image: Image<T>) -> Result<Image<T>, FrameError> {
+        let (found, wanted) = ((image.width(), image.height()), (self.camera.width, self.camera.height));
+        (found == wanted).then_some(image).ok_or(FrameError::Size { image: name, found, wanted })
+    }
+
+    /// When it was taken, in nanoseconds on the input's own clock.
+    pub fn stamp_ns(&self) -> i64 {
+        self.stamp_ns
+    }
+
+    /// The camera that took it.
+    #[inline(always)]
+    pub fn camera(&self) -> &Camera {
+        &self.camera
+    }
+
+    /// Metres, with 0 where there is no reading.
+    #[inline(always)]
+    pub fn depth(&self) -> &Image<f32> {
+        &self.depth
+    }
+
+    /// The colour image, if there is one.
+    #[inline(always)]
+    pub fn colour(&self) -> Option<&Image<Rgb>> {
+        self.colour.as_ref()
+    }
+
+    /// The odometry, if there is any.
+    pub fn world_from_camera(&self) -> Option<&Pose> {
+        self.world_from_camera.as_ref()
+    }
+
+    /// The object mask, if there is one.
+    pub fn mask(&self) -> Option<&Image<Id>> {
+        self.mask.as_ref()
+    }
+
+    /// The point that a pixel measured, in the camera frame.
+    #[inline(always)]
+    pub fn point(&self, (x, y): (usize, usize)) -> Option<Vec3> {
+        let depth = self.depth[(x, y)];
+        (depth > 0.0).then(|| self.camera.point(x, y, depth))
+    }
+
+    /// A pixel's colour. Without a colour image everything is one light grey.
+    #[inline(always)]
+    pub fn rgb(&self, pixel: (usize, usize)) -> Rgb {
+        self.colour.as_ref().map_or([180; 3], |colour| colour[pixel])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markers_for_no_reading_become_zero() {
+        let depth = Image::new(3, 2, vec![f32::NAN, f32::INFINITY, f32::NEG_INFINITY, -1.0, 65.535, 0.7]).unwrap();
+        let frame = Frame::new(Camera::centred(3, 2, 3.0), depth, 0).unwrap();
+        assert_eq!(frame.depth().pixels(), [0.0, 0.0, 0.0, 0.0, 0.0, 0.7]);
+    }
+
+    #[test]
+    fn parts_that_do_not_belong_together_are_refused() {
+        let (camera, depth) = (Camera::centred(64, 48, 50.0), Image::filled(64, 48, 1.0));
+        for wrong in [Camera { fx: 0.8, ..camera }, Camera { fy: f32::NAN, ..camera }, Camera { cx: 70.0, ..camera }] {
+            assert!(matches!(Frame::new(wrong, depth.clone(), 0), Err(FrameError::Camera { .. })));
+        }
+        let frame = Frame::new(camera, depth, 0).unwrap();
+        assert!(matches!(frame.clone().with_colour(Image::filled(32, 24, [0; 3])), Err(FrameError::Size { .. })));
+        assert!(frame.with_odometry(Pose::translation(f64::NAN, 0.0, 0.0)).is_err());
+    }
+}

@@ -1,0 +1,28 @@
+//! The types that every keepsight crate shares.
+//!
+//! Lengths are metres and angles radians. The camera frame has x right, y down and z forward.
+
+mod camera;
+pub mod colour;
+mod frame;
+mod image;
+mod mesh;
+mod noise;
+pub mod pose;
+pub mod random;
+mod results;
+
+pub use camera::Camera;
+pub use frame::{Frame, FrameError};
+pub use image::{Image, Rect};
+pub use mesh::{Mesh, Paint};
+pub use noise::DepthNoise;
+pub use pose::{Pose, Rigid};
+pub use results::{FrameResult, Model, ModelPoint, ObjectResult, State};
+
+/// A position or direction in the precision of the per-point loops.
+pub type Vec3 = nalgebra::Vector3<f32>;
+/// Red, green and blue, each from 0 to 255.
+pub type Rgb = [u8; 3];
+/// An object's number, and its value in a label image. 0 means no object.
+pub type Id = u16;

@@ -1,0 +1,24 @@
+//! Geometry on RGB-D frames: supports, clusters, the surface model and the one pose solver.
+
+mod bounds;
+mod cluster;
+mod discovery;
+mod patch;
+mod scene;
+mod sighting;
+mod solver;
+mod support;
+mod surface;
+
+pub use bounds::OrientedBox;
+pub use cluster::Cluster;
+pub use discovery::{find_support, standing_clusters};
+pub use patch::{Kind, Patch};
+pub use scene::Scene;
+pub use sighting::{Fit, Sighting, Sightings, Verdict};
+pub use solver::{Prior, Resting, align};
+pub use support::Support;
+pub use surface::{SurfaceModel, Surfel};
+
+/// A column and a row.
+pub type Pixel = (usize, usize);

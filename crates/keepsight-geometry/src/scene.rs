@@ -1,0 +1,57 @@
+use crate::{Pixel, Support};
+use keepsight_core::{DepthNoise, Frame, Vec3};
+
+/// A frame with what has been measured on it as a whole.
+#[derive(Clone, Copy, Debug)]
+pub struct Scene<'a> {
+    /// The frame.
+    pub frame: &'a Frame,
+    /// The planes that objects stand on; there may be none.
+    pub supports: &'a [Support],
+    /// The camera's depth noise.
+    pub noise: DepthNoise,
+}
+
+impl<'a> Scene<'a> {
+    /// Takes the noise from the first support.
+    pub fn new(frame: &'a Frame, supports: &'a [Support]) -> Self {
+        Self { frame, supports, noise: supports.first().map_or_else(DepthNoise::default, |support| support.noise) }
+    }
+
+    /// How far a reading at `depth` may lie from a surface and still be a reading of it.
+    #[inline(always)]
+    pub fn tolerance(&self, depth: f32) -> f32 {
+        0.001 + 3.0 * self.noise.sigma(depth)
+    }
+
+    /// The largest step in depth between neighbouring pixels of one surface: a slope of 3, or 72 degrees, and noise.
+    #[inline(always)]
+    pub fn largest_step(&self, depth: f32) -> f32 {
+        3.0 * self.frame.camera().footprint(depth) + 2.5 * self.noise.sigma(depth)
+    }
+
+    /// Whether `point` lies on a support.
+    #[inline(always)]
+    pub fn on_support(&self, point: &Vec3) -> bool {
+        self.supports.iter().any(|support| support.holds(point))
+    }
+
+    /// The support that `point` is nearest to.
+    pub fn support_under(&self, point: &Vec3) -> Option<&'a Support> {
+        self.supports.iter().min_by(|a, b| a.height(point).abs().total_cmp(&b.height(point).abs()))
+    }
+
+    /// The unit normal at a pixel, towards the camera, from the pixels `reach` away that are on the same surface.
+    #[inline(always)]
+    pub fn normal(&self, (x, y): Pixel, reach: usize) -> Option<Vec3> {
+        let centre = self.frame.point((x, y))?;
+        let (rect, limit) = (self.frame.camera().rect(), reach as f32 * self.largest_step(centre.z));
+        let neighbour = |pixel: Pixel| {
+            let point = rect.contains(pixel).then(|| self.frame.point(pixel)).flatten();
+            point.filter(|point| (point.z - centre.z).abs() < limit).unwrap_or(centre)
+        };
+        let across = neighbour((x + reach, y)) - neighbour((x.wrapping_sub(reach), y));
+        let down = neighbour((x, y + reach)) - neighbour((x, y.wrapping_sub(reach)));
+        down.cross(&across).try_normalize(f32::MIN_POSITIVE)
+    }
+}

@@ -1,0 +1,129 @@
+//! The pose solver: Gauss-Newton on a coloured surface model.
+//!
+//! Depth, colour, outline and the priors each add rows to one system. Its six unknowns are a shift of the object and
+//! a turn about its origin, both along the camera's axes.
+
+mod cues;
+mod lanes;
+mod system;
+
+use crate::sighting::MIN_FACING;
+use crate::{Scene, Support, SurfaceModel, Surfel};
+use cues::{Block, Pass};
+use keepsight_core::{Rigid, Vec3, pose};
+use system::System;
+
+/// A few steps on few surfels with a wide gate pull the pose near; steps on many with a narrow one settle it.
+const STAGES: [Stage; 2] = [
+    Stage { surfels: 192, gate_tolerances: 5.0, steps: 4, settled: 0.001 },
+    Stage { surfels: 768, gate_tolerances: 1.5, steps: 6, settled: 0.00015 },
+];
+/// An object that rests keeps its height and tilt to about this much. Well beyond it, the prior lets go.
+const RESTING_HEIGHT_SIGMA: f32 = 0.0005;
+const RESTING_TILT_SIGMA: f32 = 0.005;
+
+struct Stage {
+    surfels: usize,
+    /// Residuals beyond this many [`Scene::tolerance`]s belong to something else.
+    gate_tolerances: f32,
+    steps: usize,
+    /// The stage ends once a step moves the surface less than this.
+    settled: f32,
+}
+
+/// What is believed of a pose before the frame is looked at. It holds still the axes that the frame says nothing of.
+#[derive(Clone, Copy, Debug)]
+pub struct Prior {
+    /// The pose expected.
+    pub camera_from_object: Rigid,
+    /// How far off it may be, in metres.
+    pub shift_sigma: f32,
+    /// How far off it may be, in radians.
+    pub turn_sigma: f32,
+    /// How the object lies while it is left on its support.
+    pub resting: Option<Resting>,
+}
+
+/// The way that an object lies on a support.
+#[derive(Clone, Copy, Debug)]
+pub struct Resting {
+    /// The support's normal, in the object frame.
+    up: Vec3,
+    /// The height of the object's origin.
+    height: f32,
+}
+
+impl Resting {
+    /// The way that an object at this pose lies.
+    pub fn on(support: &Support, camera_from_object: &Rigid) -> Self {
+        Self {
+            up: camera_from_object.rotation.inverse() * support.up,
+            height: support.height(&camera_from_object.translation.vector),
+        }
+    }
+
+    /// The pose that lies this way with its origin over `place`, turned `yaw` about the support's normal.
+    pub fn pose_over(&self, support: &Support, place: &Vec3, yaw: f32) -> Rigid {
+        let origin = place + support.up * (self.height - support.height(place));
+        let half_turn = || nalgebra::Rotation3::new(Vec3::x() * std::f32::consts::PI);
+        let upright = nalgebra::Rotation3::rotation_between(&self.up, &support.up).unwrap_or_else(half_turn);
+        Rigid::from_parts(origin.into(), nalgebra::Rotation3::new(support.up * yaw) * upright)
+    }
+
+    fn constrain(&self, system: &mut System, support: &Support, camera_from_object: &Rigid) {
+        let now = Self::on(support, camera_from_object);
+        let (lift, tilt) = (now.height - self.height, support.up.cross(&pose::rotate(camera_from_object, &self.up)));
+        let strain =
+            (lift / RESTING_HEIGHT_SIGMA).powi(2) + (now.up - self.up).norm_squared() / RESTING_TILT_SIGMA.powi(2);
+        let hold = (1.0 + strain / 9.0).powi(-2);
+        system.add(support.up, Vec3::zeros(), lift, hold / RESTING_HEIGHT_SIGMA.powi(2));
+        for axis in [Vec3::x(), Vec3::y(), Vec3::z()] {
+            let level = axis - support.up * support.up.dot(&axis);
+            system.add(Vec3::zeros(), level, tilt.dot(&axis), hold / RESTING_TILT_SIGMA.powi(2));
+        }
+    }
+}
+
+impl Prior {
+    fn constrain(&self, system: &mut System, scene: &Scene, camera_from_object: &Rigid) {
+        let (shift, turn) = pose::nudge_between(&self.camera_from_object, camera_from_object);
+        for axis in [Vec3::x(), Vec3::y(), Vec3::z()] {
+            system.add(axis, Vec3::zeros(), shift.dot(&axis), self.shift_sigma.powi(-2));
+            system.add(Vec3::zeros(), axis, turn.dot(&axis), self.turn_sigma.powi(-2));
+        }
+        if let (Some(resting), Some(support)) =
+            (self.resting, scene.support_under(&camera_from_object.translation.vector))
+        {
+            resting.constrain(system, support, camera_from_object);
+        }
+    }
+}
+
+/// The pose near `prior` at which `model` best matches `scene`.
+pub fn align(model: &SurfaceModel, scene: &Scene, prior: &Prior) -> Rigid {
+    let mut camera_from_object = prior.camera_from_object;
+    let eye = camera_from_object.inverse().translation.vector;
+    let faces_eye = |surfel: &&Surfel| {
+        let to_eye = eye - surfel.position;
+        let towards = surfel.normal.dot(&to_eye);
+        towards * towards.abs() > MIN_FACING * MIN_FACING * to_eye.norm_squared()
+    };
+    let facing: Vec<&Surfel> = model.confirmed().filter(faces_eye).collect();
+
+    let mut gain = 1.0;
+    for stage in &STAGES {
+        let blocks = Block::spread(&facing, stage.surfels);
+        for _ in 0..stage.steps {
+            let pass = Pass { scene, camera_from_object, gate_tolerances: stage.gate_tolerances, gain };
+            let (mut system, measured_gain) = pass.linearise(&blocks);
+            gain = measured_gain;
+            prior.constrain(&mut system, scene, &camera_from_object);
+            let Some((shift, turn)) = system.solve() else { break };
+            camera_from_object = pose::nudged(&camera_from_object, &shift, &turn);
+            if shift.norm() + turn.norm() * model.bounds().radius() / 2.0 < stage.settled {
+                break;
+            }
+        }
+    }
+    camera_from_object
+}

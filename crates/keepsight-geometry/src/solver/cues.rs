@@ -1,0 +1,252 @@
+//! What a frame says of a pose: the depth, colour and outline residuals of eight surfels at a time.
+
+use super::lanes::Lanes;
+use super::system::{LaneSystem, System};
+use crate::{Scene, Surfel};
+use fearless_simd::{Level, dispatch, f32x8, i32x8, mask32x8, prelude::*};
+use fearless_simd_macros::simd;
+use keepsight_core::{Camera, DepthNoise, Rigid};
+
+/// The scatter of one colour channel, in levels. It is far above a camera's noise, because colour also lags, blurs
+/// and sits out of register with depth, and neighbouring surfels share those errors.
+const COLOUR_SIGMA: f32 = 22.0;
+/// The colour difference at which a surfel's weight has halved.
+const COLOUR_OUTLIER: f32 = 45.0;
+/// A gradient, in levels a pixel, that noise alone reaches. Weaker ones would only add false stiffness.
+const NOISE_GRADIENT: f32 = 2.0;
+/// The scatter of an outline, and how far from a surfel it is looked for, in pixels.
+const OUTLINE_SIGMA_PX: f32 = 1.5;
+const OUTLINE_REACH_PX: i32 = 12;
+/// Pixels kept clear of the image's sides, so that the colour gradient never reads outside it.
+const BORDER_PX: f32 = 3.0;
+
+/// Eight surfels.
+#[derive(Clone, Copy, Default)]
+pub struct Block {
+    position: [[f32; 8]; 3],
+    normal: [[f32; 8]; 3],
+    colour: [[f32; 8]; 3],
+    /// 1 where the colour can be trusted, else 0.
+    clean: [f32; 8],
+}
+
+impl Block {
+    /// Up to `count` of `surfels`, evenly spread. Spare lanes have no normal, so they never face the camera.
+    pub fn spread(surfels: &[&Surfel], count: usize) -> Vec<Self> {
+        let count = count.min(surfels.len());
+        let mut blocks = vec![Self::default(); count.div_ceil(8)];
+        let step = surfels.len() as f32 / count as f32;
+        for index in 0..count {
+            let (block, lane) = (&mut blocks[index / 8], index % 8);
+            let surfel = surfels[(index as f32 * step) as u32 as usize];
+            for axis in 0..3 {
+                block.position[axis][lane] = surfel.position[axis];
+                block.normal[axis][lane] = surfel.normal[axis];
+                block.colour[axis][lane] = surfel.colour[axis];
+            }
+            block.clean[lane] = f32::from(surfel.has_clean_colour());
+        }
+        blocks
+    }
+}
+
+/// One look at the frame from one pose.
+pub struct Pass<'a> {
+    pub scene: &'a Scene<'a>,
+    pub camera_from_object: Rigid,
+    pub gate_tolerances: f32,
+    /// How much brighter the frame is than the model.
+    pub gain: f32,
+}
+
+impl Pass<'_> {
+    /// The system of all cues, and a better gain.
+    pub fn linearise(&self, blocks: &[Block]) -> (System, f32) {
+        dispatch!(Level::new(), simd => linearise(simd, self, blocks))
+    }
+}
+
+/// Eight surfels in the camera frame and in the image.
+struct Placed<S: Simd> {
+    lever: Lanes<S>,
+    point: Lanes<S>,
+    normal: Lanes<S>,
+    inverse_depth: f32x8<S>,
+    u: f32x8<S>,
+    v: f32x8<S>,
+    in_view: mask32x8<S>,
+}
+
+impl<S: Simd> Placed<S> {
+    #[inline(always)]
+    fn new(simd: S, block: &Block, camera: &Camera, camera_from_object: &Rigid) -> Self {
+        let lever = Lanes::load(simd, &block.position).rotated(camera_from_object);
+        let point = lever.shifted(&camera_from_object.translation.vector);
+        let normal = Lanes::load(simd, &block.normal).rotated(camera_from_object);
+        let [x, y, z] = point.0;
+        let inverse_depth = z.max(0.01).recip();
+        let (u, v) =
+            ((x * inverse_depth).mul_add(camera.fx, camera.cx), (y * inverse_depth).mul_add(camera.fy, camera.cy));
+        let in_view = z.simd_gt(0.01)
+            & normal.dot(&point).simd_lt(0.0)
+            & u.simd_gt(BORDER_PX)
+            & v.simd_gt(BORDER_PX)
+            & u.simd_lt(camera.width as f32 - 1.0 - BORDER_PX)
+            & v.simd_lt(camera.height as f32 - 1.0 - BORDER_PX);
+        let parked = f32x8::splat(simd, BORDER_PX);
+        let (u, v) = (in_view.select(u, parked), in_view.select(v, parked));
+        Self { lever, point, normal, inverse_depth, u, v, in_view }
+    }
+
+    /// The direction in space along which a residual grows, given how it grows across and down the image.
+    #[inline(always)]
+    fn through_lens(&self, camera: &Camera, across: f32x8<S>, down: f32x8<S>) -> Lanes<S> {
+        let (x, y) = (across * self.inverse_depth * camera.fx, down * self.inverse_depth * camera.fy);
+        Lanes([x, y, -x.mul_add(self.point.0[0], y * self.point.0[1]) * self.inverse_depth])
+    }
+}
+
+#[simd]
+fn linearise<S: Simd>(simd: S, pass: &Pass, blocks: &[Block]) -> (System, f32) {
+    let (scene, camera) = (pass.scene, pass.scene.frame.camera());
+    let zero = f32x8::splat(simd, 0.0);
+    let (mut system, mut brightness) = (LaneSystem::new(simd), [zero + 100.0; 2]);
+    let gate = pass.gate_tolerances * scene.tolerance(pass.camera_from_object.translation.z);
+    for block in blocks {
+        let placed = Placed::new(simd, block, camera, &pass.camera_from_object);
+        if !placed.in_view.any_true() {
+            continue;
+        }
+        // Depth: the distance from each surfel's plane to the point that its pixel measured.
+        let (column, row) = (placed.u.round_ties_even(), placed.v.round_ties_even());
+        let pixel = row.to_int::<i32x8<S>>() * camera.width as i32 + column.to_int::<i32x8<S>>();
+        let mut depth = zero;
+        for lane in 0..8 {
+            depth[lane] = scene.frame.depth().pixels()[pixel[lane] as usize];
+        }
+        let ray = Lanes([(column - camera.cx) * camera.fx.recip(), (row - camera.cy) * camera.fy.recip(), zero + 1.0]);
+        let measured = ray.scaled(depth);
+        let offset = placed.point.minus(&measured);
+        let (residual, measurable) = (placed.normal.dot(&offset), placed.in_view & depth.simd_gt(0.0));
+        let near = measurable & offset.0[2].abs().simd_lt(2.5 * gate);
+        let closeness = (-(residual * residual) * gate.powi(-2) + 1.0).max(0.0);
+        let agreement = near.select(closeness * closeness, zero);
+        let sigma = (depth * depth).mul_add(scene.noise.quadratic, 2.0 * DepthNoise::FLOOR);
+        system.add(&placed.lever, &placed.normal, residual, agreement / (sigma * sigma));
+
+        if let Some(image) = scene.frame.colour() {
+            let trust = agreement * f32x8::load_array_ref(simd, &block.clean);
+            if trust.simd_gt(0.0).any_true() {
+                let texel = Texel::read(simd, image.pixels().as_flattened(), camera.width as i32, &placed);
+                let remembered = Lanes::load(simd, &block.colour);
+                let weight =
+                    add_colour(&mut system, camera, &placed, &texel, &remembered.scaled(zero + pass.gain), trust);
+                brightness =
+                    [weight.mul_add(texel.value.sum(), brightness[0]), weight.mul_add(remembered.sum(), brightness[1])];
+            }
+        }
+
+        let seen_through = measurable & offset.0[2].simd_lt(0.0) & agreement.simd_eq(0.0);
+        if seen_through.any_true() {
+            add_outline(simd, &mut system, scene, &placed, seen_through, gate);
+        }
+    }
+    (system.total(), brightness[0].reduce_sum() / brightness[1].reduce_sum())
+}
+
+/// The colour between pixels, and its gradient.
+struct Texel<S: Simd> {
+    value: Lanes<S>,
+    across: Lanes<S>,
+    down: Lanes<S>,
+}
+
+impl<S: Simd> Texel<S> {
+    /// The gradient comes from the four pixels diagonally outside those that give the value. That widens the pull of
+    /// an edge, and keeps the two from sharing noise.
+    #[inline(always)]
+    fn read(simd: S, bytes: &[u8], width: i32, placed: &Placed<S>) -> Self {
+        let (left, top) = (placed.u.floor(), placed.v.floor());
+        let (first, row) = ((top.to_int::<i32x8<S>>() * width + left.to_int::<i32x8<S>>()) * 3, 3 * width);
+        let upper = gather(simd, bytes, first).towards(&gather(simd, bytes, first + 3), placed.u - left);
+        let lower = gather(simd, bytes, first + row).towards(&gather(simd, bytes, first + row + 3), placed.u - left);
+        let falling = gather(simd, bytes, first + 2 * row + 6).minus(&gather(simd, bytes, first - row - 3));
+        let rising = gather(simd, bytes, first - row + 6).minus(&gather(simd, bytes, first + 2 * row - 3));
+        let sixth = f32x8::splat(simd, 1.0 / 6.0);
+        let down = falling.minus(&rising).scaled(sixth);
+        let across = falling.scaled(sixth + sixth).minus(&down);
+        Self { value: upper.towards(&lower, placed.v - top), across, down }
+    }
+}
+
+/// The red, green and blue that start at each of eight byte offsets.
+#[inline(always)]
+fn gather<S: Simd>(simd: S, bytes: &[u8], offsets: i32x8<S>) -> Lanes<S> {
+    let mut words = [0; 8];
+    for (word, &offset) in words.iter_mut().zip(offsets.as_array()) {
+        let at = offset as u32 as usize;
+        *word = bytes[at..at + 4].try_into().map_or(0, i32::from_le_bytes);
+    }
+    let words = i32x8::load_array(simd, words);
+    Lanes([(words & 255).to_float(), ((words >> 8) & 255).to_float(), ((words >> 16) & 255).to_float()])
+}
+
+/// Returns each surfel's robust weight.
+#[inline(always)]
+fn add_colour<S: Simd>(
+    system: &mut LaneSystem<S>,
+    camera: &Camera,
+    placed: &Placed<S>,
+    texel: &Texel<S>,
+    expected: &Lanes<S>,
+    trust: f32x8<S>,
+) -> f32x8<S> {
+    let residual = texel.value.minus(expected);
+    let robust = trust / residual.dot(&residual).mul_add(COLOUR_OUTLIER.powi(-2), 1.0);
+    let contrast = texel.across.dot(&texel.across) + texel.down.dot(&texel.down);
+    let weight = robust * contrast / (contrast + 3.0 * NOISE_GRADIENT.powi(2)) * COLOUR_SIGMA.powi(-2);
+    for channel in 0..3 {
+        let direction = placed.through_lens(camera, texel.across.0[channel], texel.down.0[channel]);
+        system.add(&placed.lever, &direction, residual.0[channel], weight);
+    }
+    robust
+}
+
+/// Draws surfels that stick out of the object's outline back in. Nothing else stops a plain face sliding along itself.
+#[inline(always)]
+fn add_outline<S: Simd>(
+    simd: S,
+    system: &mut LaneSystem<S>,
+    scene: &Scene,
+    placed: &Placed<S>,
+    seen_through: mask32x8<S>,
+    gate: f32,
+) {
+    let (camera, zero) = (scene.frame.camera(), f32x8::splat(simd, 0.0));
+    let (mut across, mut down) = (zero, zero);
+    let mut lanes = seen_through.to_bitmask();
+    while lanes != 0 {
+        let lane = lanes.trailing_zeros() as usize;
+        lanes &= lanes - 1;
+        let (x, y, depth) = ((placed.u[lane] + 0.5) as i32, (placed.v[lane] + 0.5) as i32, placed.point.0[2][lane]);
+        // A straight outline that crosses the axes a and b pixels away has the normal (1 / a, 1 / b).
+        let inverse_intercept = |step_x: i32, step_y: i32| {
+            for distance in 1..=OUTLINE_REACH_PX {
+                for signed in [distance, -distance] {
+                    let pixel = ((x + signed * step_x) as usize, (y + signed * step_y) as usize);
+                    if camera.rect().contains(pixel) && (scene.frame.depth()[pixel] - depth).abs() < gate {
+                        return (signed as f32).recip();
+                    }
+                }
+            }
+            0.0
+        };
+        (across[lane], down[lane]) = (inverse_intercept(1, 0), inverse_intercept(0, 1));
+    }
+    let length = across.mul_add(across, down * down).sqrt();
+    let distance = length.max(1e-3).recip();
+    // The outline lies half a pixel before the first pixel inside it.
+    let outside = (distance - 0.5).max(0.0);
+    let weight = length.simd_gt(0.0).select((outside * outside * 0.1 + OUTLINE_SIGMA_PX.powi(2)).recip(), zero);
+    system.add(&placed.lever, &placed.through_lens(camera, -across * distance, -down * distance), outside, weight);
+}

@@ -1,0 +1,258 @@
+//! An object's surface as small coloured discs, refined by every frame that sees them.
+
+use crate::{OrientedBox, Pixel, Scene, Sighting, Sightings, Verdict};
+use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd_macros::simd;
+use keepsight_core::{Rect, Rigid, Vec3, pose};
+
+/// The distance between surfels, unless the pixels are coarser. Finer ones would only sample the noise.
+const SPACING: f32 = 0.003;
+/// Bounds the time and memory of one object: 0.5 square metres at [`SPACING`].
+const MAX_SURFELS: usize = 60_000;
+/// A new surfel has no say in the pose or the labels until this many frames have agreed with it.
+const SIGHTINGS_TO_CONFIRM: u8 = 4;
+/// A confirmed surfel goes when it has been seen through this many times more than it has been seen.
+const MISSES_TO_CARVE: u8 = 4;
+/// A surfel is the mean of about this many face-on sightings. A longer memory drifts less, but mends more slowly.
+const MAX_WEIGHT: f32 = 40.0;
+/// Lighting is taken to be even over a tile of this size.
+const LIGHTING_TILE: f32 = 0.025;
+
+/// A small disc of an object's surface, in the object frame.
+#[derive(Clone, Copy, Debug)]
+pub struct Surfel {
+    /// Its centre.
+    pub position: Vec3,
+    /// Its outward unit normal.
+    pub normal: Vec3,
+    /// Red, green and blue from 0 to 255, as last lit.
+    pub colour: Vec3,
+    /// The keyframe that was nearest when it was made.
+    pub keyframe: u16,
+    /// Whether it was just seen close to the object's outline, where colour is mixed with the background's.
+    near_outline: bool,
+    weight: f32,
+    colour_weight: f32,
+    sightings: u8,
+    misses: u8,
+}
+
+impl Surfel {
+    /// Whether enough frames have agreed that it is part of the object.
+    #[inline(always)]
+    pub fn is_confirmed(&self) -> bool {
+        self.sightings >= SIGHTINGS_TO_CONFIRM
+    }
+
+    /// Whether its colour is known, and can be expected at its pixel.
+    #[inline(always)]
+    pub fn has_clean_colour(&self) -> bool {
+        self.colour_weight > 0.0 && !self.near_outline
+    }
+
+    fn is_carved(&self) -> bool {
+        self.misses >= if self.is_confirmed() { MISSES_TO_CARVE } else { 1 }
+    }
+}
+
+/// What has been seen of one object's surface.
+#[derive(Clone, Debug, Default)]
+pub struct SurfaceModel {
+    surfels: Vec<Surfel>,
+    bounds: OrientedBox,
+    /// Surfels confirmed or carved since `bounds` was measured.
+    changes: usize,
+    revision: u32,
+}
+
+impl SurfaceModel {
+    /// All surfels, confirmed or not.
+    #[inline(always)]
+    pub fn surfels(&self) -> &[Surfel] {
+        &self.surfels
+    }
+
+    /// The surfels that are known to belong.
+    pub fn confirmed(&self) -> impl Iterator<Item = &Surfel> + Clone {
+        self.surfels.iter().filter(|surfel| surfel.is_confirmed())
+    }
+
+    /// The box round the confirmed surfels.
+    pub fn bounds(&self) -> &OrientedBox {
+        &self.bounds
+    }
+
+    /// Rises whenever the surface has changed enough to outdate what was derived from it.
+    pub fn revision(&self) -> u32 {
+        self.revision
+    }
+
+    /// Pixels between neighbouring surfels that are made at `depth`.
+    pub fn spacing_px(scene: &Scene, depth: f32) -> usize {
+        ((SPACING / scene.frame.camera().footprint(depth)).round() as usize).clamp(2, 12)
+    }
+
+    /// Makes a surfel of each pixel. Those of an empty model are confirmed at once: they define the object.
+    pub fn grow(&mut self, scene: &Scene, camera_from_object: &Rigid, pixels: &[Pixel], keyframe: u16) {
+        let first = self.surfels.is_empty();
+        let (object_from_camera, reach) = (camera_from_object.inverse(), reach_px(scene, camera_from_object));
+        let made = pixels.iter().filter_map(|&pixel| {
+            let (point, normal) = (scene.frame.point(pixel)?, scene.normal(pixel, reach)?);
+            Some(Surfel {
+                position: pose::apply(&object_from_camera, &point),
+                normal: pose::rotate(&object_from_camera, &normal),
+                colour: scene.frame.rgb(pixel).map(f32::from).into(),
+                keyframe,
+                near_outline: false,
+                weight: normal.dot(&point).powi(2) / point.norm_squared(),
+                colour_weight: 0.0,
+                sightings: if first { SIGHTINGS_TO_CONFIRM } else { 1 },
+                misses: 0,
+            })
+        });
+        self.surfels.extend(made.take(MAX_SURFELS - self.surfels.len()));
+        if first {
+            self.measure();
+        }
+    }
+
+    /// Averages in what was seen, and carves away what was seen through. `owns` says which pixels are this object's.
+    ///
+    /// This renumbers the surfels, so `sightings` is spent afterwards.
+    pub fn update(&mut self, scene: &Scene, pose: &Rigid, sightings: &Sightings, owns: impl Fn(Pixel) -> bool) {
+        let carved = dispatch!(Level::new(), simd => update(simd, self, scene, pose, sightings, &owns));
+        if carved > 0 {
+            self.surfels.retain(|surfel| !surfel.is_carved());
+        }
+        if self.changes * 50 > self.surfels.len() {
+            self.measure();
+        }
+    }
+
+    fn measure(&mut self) {
+        self.bounds = OrientedBox::around(self.confirmed().map(|surfel| surfel.position));
+        self.changes = 0;
+        self.revision += 1;
+    }
+}
+
+/// The baseline of a normal, and the distance from the outline within which colour is mixed.
+fn reach_px(scene: &Scene, camera_from_object: &Rigid) -> usize {
+    SurfaceModel::spacing_px(scene, camera_from_object.translation.z) + 1
+}
+
+/// Returns how many surfels are now to be carved.
+#[simd]
+fn update<S: Simd, F: Fn(Pixel) -> bool>(
+    _: S,
+    model: &mut SurfaceModel,
+    scene: &Scene,
+    camera_from_object: &Rigid,
+    sightings: &Sightings,
+    owns: &F,
+) -> usize {
+    let (object_from_camera, reach) = (camera_from_object.inverse(), reach_px(scene, camera_from_object));
+    let lighting = Lighting::measure(model, scene, camera_from_object, sightings);
+    let mut carved = 0;
+    for sighting in &sightings.list {
+        let (surfel, (x, y)) = (&mut model.surfels[sighting.surfel as usize], sighting.pixel());
+        let near =
+            sighting.verdict != Verdict::Unmeasured && sighting.gap.abs() < 2.0 * scene.tolerance(sighting.depth);
+        if !(near && owns((x, y))) {
+            let refuted = if near { !surfel.is_confirmed() } else { is_clearly_seen_through(scene, sighting) };
+            surfel.misses += u8::from(refuted);
+            carved += usize::from(surfel.is_carved());
+            model.changes += usize::from(surfel.is_carved() && surfel.is_confirmed());
+            surfel.near_outline = near;
+            continue;
+        }
+        surfel.misses = surfel.misses.saturating_sub(1);
+        surfel.sightings = surfel.sightings.saturating_add(1);
+        model.changes += usize::from(surfel.sightings == SIGHTINGS_TO_CONFIRM);
+        let around = [(x.wrapping_sub(reach), y), (x + reach, y), (x, y.wrapping_sub(reach)), (x, y + reach)];
+        surfel.near_outline = !around.into_iter().all(owns);
+
+        // Slanted sightings count for less: they are noisier, and smear along the surface.
+        let weight = sighting.facing * sighting.facing;
+        surfel.weight = (surfel.weight + weight).min(MAX_WEIGHT);
+        let share = weight / (surfel.weight + f32::EPSILON);
+        surfel.position += surfel.normal * (share * sighting.gap);
+        if let Some(normal) = scene.normal((x, y), reach) {
+            surfel.normal = surfel.normal.lerp(&pose::rotate(&object_from_camera, &normal), share).normalize();
+        }
+        surfel.colour *= lighting.gain((x, y));
+        if !surfel.near_outline && scene.frame.colour().is_some() {
+            surfel.colour_weight = (surfel.colour_weight + weight).min(MAX_WEIGHT);
+            let seen = colour_at(scene, &pose::apply(camera_from_object, &surfel.position));
+            surfel.colour = surfel.colour.lerp(&seen, weight / (surfel.colour_weight + f32::EPSILON));
+        }
+    }
+    carved
+}
+
+/// Outlines jitter by a pixel, so a surfel is only refuted when the camera saw past it all round.
+#[inline(always)]
+fn is_clearly_seen_through(scene: &Scene, sighting: &Sighting) -> bool {
+    let around = || Rect::around([sighting.pixel()]).grown(1).overlap(&scene.frame.camera().rect());
+    let behind = sighting.depth + scene.tolerance(sighting.depth);
+    sighting.verdict == Verdict::SeenThrough
+        && around().pixels(1).map(|pixel| scene.frame.depth()[pixel]).all(|depth| depth == 0.0 || depth > behind)
+}
+
+/// The colour where `point` falls between pixels.
+#[inline(always)]
+fn colour_at(scene: &Scene, point: &Vec3) -> Vec3 {
+    let camera = scene.frame.camera();
+    let [u, v] = camera.project(point);
+    let (x, y) = ((u as u32 as usize).min(camera.width - 2), (v as u32 as usize).min(camera.height - 2));
+    let at = |x: usize, y: usize| Vec3::from(scene.frame.rgb((x, y)).map(f32::from));
+    let row = |y: usize| at(x, y).lerp(&at(x + 1, y), u - x as f32);
+    row(y).lerp(&row(y + 1), v - y as f32)
+}
+
+/// How much brighter each tile of the image is than the model remembers.
+///
+/// Shading changes as an object turns, and exposure as the camera does. Following both leaves only the paint for the
+/// pose solver to match.
+struct Lighting {
+    rect: Rect,
+    /// A tile is two to this power pixels wide.
+    shift: u32,
+    gains: Vec<f32>,
+}
+
+impl Lighting {
+    #[inline(always)]
+    fn measure(model: &SurfaceModel, scene: &Scene, camera_from_object: &Rigid, sightings: &Sightings) -> Self {
+        let tile_px = LIGHTING_TILE / scene.frame.camera().footprint(camera_from_object.translation.z);
+        let mut lighting =
+            Self { rect: sightings.rect(), shift: tile_px.log2().round().clamp(3.0, 7.0) as u32, gains: Vec::new() };
+        // Each tile starts with a few surfels' worth of "no change", which quiets the tiles that hold few.
+        let mut sums = vec![[2000.0f32; 2]; lighting.columns() * ((lighting.rect.height() >> lighting.shift) + 1)];
+        for sighting in sightings.list.iter().filter(|sighting| sighting.verdict == Verdict::Match) {
+            let surfel = &model.surfels[sighting.surfel as usize];
+            if surfel.has_clean_colour() {
+                let [seen, remembered] = &mut sums[lighting.tile(sighting.pixel())];
+                *seen += scene.frame.rgb(sighting.pixel()).map(f32::from).iter().sum::<f32>();
+                *remembered += surfel.colour.sum();
+            }
+        }
+        lighting.gains = sums.iter().map(|[seen, remembered]| seen / remembered).collect();
+        lighting
+    }
+
+    #[inline(always)]
+    fn columns(&self) -> usize {
+        (self.rect.width() >> self.shift) + 1
+    }
+
+    #[inline(always)]
+    fn tile(&self, (x, y): Pixel) -> usize {
+        ((y - self.rect.top) >> self.shift) * self.columns() + ((x - self.rect.left) >> self.shift)
+    }
+
+    #[inline(always)]
+    fn gain(&self, pixel: Pixel) -> f32 {
+        self.gains[self.tile(pixel)]
+    }
+}

@@ -1,0 +1,32 @@
+//! Every reader and writer of keepsight.
+
+mod error;
+mod read {
+    pub mod calibration;
+    pub mod layouts;
+    pub mod mesh;
+    pub mod pictures;
+    pub mod recording;
+    pub mod slice;
+    pub mod text;
+}
+mod write {
+    pub mod bop;
+    pub mod folder;
+    pub mod overlay;
+    pub mod pictures;
+    pub mod ply;
+    pub mod records;
+    pub mod results;
+}
+
+pub use error::FileError;
+pub use read::mesh::read_mesh;
+pub use read::pictures::read_mask;
+pub use read::recording::{ReadOptions, Recording};
+pub use read::slice::Slice;
+pub use read::text::read_text;
+pub use write::bop::{BopWriter, Truth};
+pub use write::overlay::overlay;
+pub use write::records::{FORMAT_VERSION, ObjectSummary, Summary};
+pub use write::results::ResultWriter;

@@ -1,0 +1,39 @@
+//! Encoding images.
+
+use super::folder::OutputFolder;
+use crate::error::{About, Result};
+use image::codecs::jpeg::JpegEncoder;
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+use image::{ExtendedColorType, ImageEncoder};
+use keepsight_core::{Image, Rgb};
+
+const JPEG_QUALITY: u8 = 92;
+
+impl OutputFolder {
+    /// Writes a 16-bit PNG, packed for speed.
+    pub fn write_png(&self, name: &str, image: &Image<u16>) -> Result<()> {
+        let (samples, mut bytes) = (image.map(u16::to_ne_bytes), Vec::new());
+        PngEncoder::new_with_quality(&mut bytes, CompressionType::Fast, FilterType::Up)
+            .write_image(
+                samples.pixels().as_flattened(),
+                image.width() as u32,
+                image.height() as u32,
+                ExtendedColorType::L16,
+            )
+            .about(name.as_ref())?;
+        self.write(name, &bytes)
+    }
+
+    pub fn write_jpeg(&self, name: &str, image: &Image<Rgb>) -> Result<()> {
+        let mut bytes = Vec::new();
+        JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY)
+            .write_image(
+                image.pixels().as_flattened(),
+                image.width() as u32,
+                image.height() as u32,
+                ExtendedColorType::Rgb8,
+            )
+            .about(name.as_ref())?;
+        self.write(name, &bytes)
+    }
+}

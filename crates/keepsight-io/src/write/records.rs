@@ -1,0 +1,121 @@
+//! Results as they stand in files.
+
+use keepsight_core::{FrameResult, Id, ObjectResult, Pose, State, pose};
+use serde::Serialize;
+
+/// The version of a result folder's layout and fields. Added fields do not change it.
+pub const FORMAT_VERSION: u32 = 1;
+
+type Rows = [[f64; 4]; 4];
+
+/// To the nanometre, which halves the file and loses nothing that was measured.
+fn rounded(pose: &Pose) -> Rows {
+    pose::rows(pose).map(|row| row.map(|value| (value * 1e9).round() / 1e9 + 0.0))
+}
+
+/// One line of `tracks.jsonl`.
+#[derive(Serialize)]
+pub struct FrameRecord {
+    frame: u64,
+    time: f64,
+    stamp_ns: i64,
+    compute_ms: f32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    world_from_camera: Option<Rows>,
+    objects: Vec<ObjectRecord>,
+}
+
+#[derive(Serialize)]
+struct ObjectRecord {
+    id: Id,
+    state: State,
+    camera_from_object: Rows,
+    object_from_box: Rows,
+    size: [f32; 3],
+    visible_fraction: f32,
+    fitting_distance: Option<f32>,
+}
+
+impl From<&FrameResult> for FrameRecord {
+    fn from(result: &FrameResult) -> Self {
+        let record = |object: &ObjectResult| ObjectRecord {
+            id: object.id,
+            state: object.state,
+            camera_from_object: rounded(&object.camera_from_object),
+            object_from_box: rounded(&object.object_from_box),
+            size: object.size,
+            visible_fraction: object.visible_fraction,
+            fitting_distance: object.fitting_distance,
+        };
+        Self {
+            frame: result.frame,
+            time: result.time(),
+            stamp_ns: result.stamp_ns,
+            compute_ms: result.compute_ms as f32,
+            world_from_camera: result.world_from_camera.as_ref().map(rounded),
+            objects: result.objects.iter().map(record).collect(),
+        }
+    }
+}
+
+/// One line of a TUM trajectory.
+pub fn trajectory_line(stamp_ns: i64, pose: &Pose) -> String {
+    let (sign, nanoseconds) = (if stamp_ns < 0 { "-" } else { "" }, stamp_ns.unsigned_abs());
+    let numbers = pose.translation.vector.iter().chain(&pose.rotation.coords).map(|value| format!(" {value:.7}"));
+    format!("{sign}{}.{:09}{}\n", nanoseconds / 1_000_000_000, nanoseconds % 1_000_000_000, numbers.collect::<String>())
+}
+
+/// The content of `summary.json`.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Summary {
+    /// See [`FORMAT_VERSION`].
+    pub format_version: u32,
+    /// Whether every frame asked for was tracked.
+    pub complete: bool,
+    /// Why not.
+    pub stopped_by: Option<String>,
+    /// The settings of the run.
+    pub settings: serde_json::Value,
+    /// What the world frame is.
+    pub world_frame: String,
+    /// What the camera frame is.
+    pub camera_frame: String,
+    /// How many frames have results.
+    pub frames: u64,
+    /// The mean of their `compute_ms`.
+    pub mean_compute_ms: f64,
+    /// Each object, by rising id.
+    pub objects: Vec<ObjectSummary>,
+}
+
+/// One object over a whole run.
+#[derive(Clone, Debug, Serialize)]
+pub struct ObjectSummary {
+    /// Its number.
+    pub id: Id,
+    /// The frame in which it was found.
+    pub first_frame: u64,
+    /// In how many frames it was tracked.
+    pub frames_tracked: u64,
+    /// Its state in the last frame.
+    pub state: State,
+    /// Its box in the last frame.
+    pub size: [f32; 3],
+}
+
+impl Summary {
+    pub(super) fn count(&mut self, result: &FrameResult) {
+        self.frames += 1;
+        self.mean_compute_ms += (result.compute_ms - self.mean_compute_ms) / self.frames as f64;
+        for &ObjectResult { id, state, size, .. } in &result.objects {
+            let index = self.objects.binary_search_by_key(&id, |object| object.id).unwrap_or_else(|index| {
+                self.objects
+                    .insert(index, ObjectSummary { id, first_frame: result.frame, frames_tracked: 0, state, size });
+                index
+            });
+            let object = &mut self.objects[index];
+            (object.state, object.size) = (state, size);
+            object.frames_tracked += u64::from(state == State::Tracked);
+        }
+    }
+}

@@ -1,0 +1,78 @@
+use super::folder::{Contents, OutputFile, OutputFolder};
+use super::records::{FORMAT_VERSION, FrameRecord, Summary, trajectory_line};
+use super::{overlay::overlay, ply};
+use crate::error::{About, FileError};
+use keepsight_core::{Frame, FrameResult, Id, Model, State};
+use std::collections::btree_map::{BTreeMap, Entry};
+use std::path::Path;
+
+const TRACKS: &str = "tracks.jsonl";
+const SUMMARY: &str = "summary.json";
+const CONTENTS: Contents = Contents {
+    marker: ".keepsight-result",
+    // The summary goes first, so that a half-cleared folder never looks complete.
+    files: &[SUMMARY, TRACKS],
+    numbered: &[("labels", "png"), ("overlays", "jpg"), ("models", "ply"), ("trajectories", "txt")],
+};
+
+/// Writes a result folder as the run goes. Whenever it stops, each line of `tracks.jsonl` has its label image.
+#[derive(Debug)]
+pub struct ResultWriter {
+    folder: OutputFolder,
+    tracks: OutputFile,
+    trajectories: BTreeMap<Id, OutputFile>,
+    overlays: bool,
+    summary: Summary,
+}
+
+impl ResultWriter {
+    /// Starts a result in `folder`, in place of any earlier one. `settings` are recorded in the summary.
+    pub fn create(folder: &Path, settings: &impl serde::Serialize, overlays: bool) -> Result<Self, FileError> {
+        let settings = serde_json::to_value(settings).about(folder)?;
+        let folder = OutputFolder::claim(folder, &CONTENTS)?;
+        let summary =
+            Summary { format_version: FORMAT_VERSION, settings, camera_frame: "camera".into(), ..Summary::default() };
+        Ok(Self { tracks: folder.create(TRACKS)?, folder, trajectories: BTreeMap::new(), overlays, summary })
+    }
+
+    /// Adds one frame's result.
+    pub fn write(&mut self, frame: &Frame, result: &FrameResult) -> Result<(), FileError> {
+        if self.summary.frames == 0 {
+            self.summary.world_frame =
+                if frame.world_from_camera().is_some() { "odometry" } else { "first_camera" }.into();
+        }
+        self.folder.write_png(&format!("labels/{:06}.png", result.frame), &result.labels)?;
+        if self.overlays {
+            self.folder.write_jpeg(&format!("overlays/{:06}.jpg", result.frame), &overlay(frame, result))?;
+        }
+        let line = serde_json::to_string(&FrameRecord::from(result)).about(TRACKS.as_ref())? + "\n";
+        self.tracks.append(line.as_bytes())?;
+        self.summary.count(result);
+
+        for object in result.objects.iter().filter(|object| object.state == State::Tracked) {
+            let file = match self.trajectories.entry(object.id) {
+                Entry::Occupied(entry) => entry.into_mut(),
+                Entry::Vacant(entry) => {
+                    let (id, world) = (object.id, &self.summary.world_frame);
+                    let file = entry.insert(self.folder.create(&format!("trajectories/{id}.txt"))?);
+                    file.append(format!("# {world}_from_object_{id}: timestamp tx ty tz qx qy qz qw\n").as_bytes())?;
+                    file
+                }
+            };
+            let world_from_object = result.world_from_camera.unwrap_or_default() * object.camera_from_object;
+            file.append(trajectory_line(result.stamp_ns, &world_from_object).as_bytes())?;
+        }
+        Ok(())
+    }
+
+    /// Writes the models, and last the summary. `stopped_by` says why the run ended early, if it did.
+    pub fn finish(self, models: &[Model], stopped_by: Option<String>) -> Result<Summary, FileError> {
+        for model in models {
+            self.folder.write(&format!("models/{}.ply", model.id), &ply::encode(model))?;
+        }
+        let summary = Summary { complete: stopped_by.is_none(), stopped_by, ..self.summary };
+        let text = serde_json::to_string_pretty(&summary).about(SUMMARY.as_ref())? + "\n";
+        self.folder.write(SUMMARY, text.as_bytes())?;
+        Ok(summary)
+    }
+}

@@ -1,0 +1,13 @@
+//! A simulated RGB-D camera: a rasteriser, the Kinect's noise, and table-top scenes to point it at.
+
+pub mod kinect;
+mod props;
+mod raster;
+mod script;
+pub mod shapes;
+mod simulation;
+
+pub use props::Thing;
+pub use raster::{Body, Rendering, render};
+pub use script::{Grip, Script, Staging};
+pub use simulation::{HAND_LABEL, Shot, Simulation};

@@ -1,0 +1,99 @@
+//! What happens in a simulated scene.
+
+use crate::Thing;
+use keepsight_core::{Pose, pose};
+use nalgebra::{Point3, UnitQuaternion, Vector3};
+use std::f64::consts::TAU;
+
+/// Free table between neighbouring objects.
+const GAP: f64 = 0.1;
+
+/// Where everything is at one moment.
+#[derive(Clone, Debug)]
+pub struct Staging {
+    /// The pose of each thing.
+    pub world_from_things: Vec<Pose>,
+    /// The camera's pose.
+    pub world_from_camera: Pose,
+    /// The hand, if there is one.
+    pub grip: Option<Grip>,
+}
+
+/// A hand on its way to a thing, or on it.
+#[derive(Clone, Copy, Debug)]
+pub struct Grip {
+    /// The thing's index.
+    pub thing: usize,
+    /// 0 when the hand is out of view, and 1 when it holds the thing.
+    pub reach: f64,
+}
+
+impl Staging {
+    /// The things standing apart in rows, the first at the front right, before a camera that looks down at them.
+    pub fn still(things: &[Thing]) -> Self {
+        let columns = (things.len() as f64).sqrt().ceil().max(1.0) as usize;
+        let pitch = things.iter().map(Thing::extent).map(|(low, high)| (high - low).xy().norm()).fold(0.0, f32::max);
+        let (pitch, rows) = (f64::from(pitch) + GAP, things.len().div_ceil(columns));
+        let stand = |(index, thing): (usize, &Thing)| {
+            let (low, high) = thing.extent();
+            let foot = Vector3::new((low.x + high.x) / 2.0, (low.y + high.y) / 2.0, low.z).cast::<f64>();
+            let (column, row) = ((index % columns) as f64, (index / columns) as f64);
+            // Each row is set off by part of a place, so that it shows between the things in front.
+            let x = (columns - 1) as f64 / 2.0 - column + 0.2 - 0.45 * (row % 2.0);
+            Pose::from(Vector3::new(x, row - rows.saturating_sub(1) as f64 / 2.0, 0.0) * pitch - foot)
+        };
+        let eye = Vector3::new(0.0, -0.74, 0.67) * (0.4 + 1.05 * pitch * columns as f64).max(0.85);
+        Self {
+            world_from_things: things.iter().enumerate().map(stand).collect(),
+            world_from_camera: pose::world_from_camera_looking(eye, Vector3::z() * 0.08),
+            grip: None,
+        }
+    }
+}
+
+/// A ready-made story.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Script {
+    /// A hand lifts the first thing, turns it right round, puts it down, and pushes the second along with it.
+    Handle,
+    /// The camera goes half way round things that stand still.
+    Orbit,
+}
+
+impl Script {
+    /// How long the story takes, in seconds.
+    pub const DURATION: f64 = 8.0;
+
+    /// Where everything is `time` seconds into the story.
+    pub fn staging(self, things: &[Thing], time: f64) -> Staging {
+        let mut staging = Staging::still(things);
+        let during = |start: f64, end: f64| {
+            let progress = ((time - start) / (end - start)).clamp(0.0, 1.0);
+            progress * progress * (3.0 - 2.0 * progress)
+        };
+        match (self, things) {
+            (Self::Orbit, _) => {
+                staging.world_from_camera =
+                    Pose::rotation(Vector3::z() * TAU / 2.0 * during(0.0, 8.0)) * staging.world_from_camera;
+            }
+            (Self::Handle, []) => {}
+            (Self::Handle, [first, others @ ..]) => {
+                let poses = &mut staging.world_from_things;
+                let (low, high) = first.extent();
+                let pushed = Vector3::new(-0.05, -0.02, 0.0) * during(6.3, 7.0);
+                let gap = others.first().map_or(0.0, |second| {
+                    poses[0].translation.x + f64::from(low.x) - poses[1].translation.x - f64::from(second.extent().1.x)
+                });
+                let turn = TAU * during(1.4, 5.0);
+                let rotation = UnitQuaternion::from_euler_angles(0.0, 0.35 * turn.sin(), 0.0)
+                    * UnitQuaternion::new(Vector3::z() * turn);
+                let centre = poses[0] * Point3::from((low + high).cast::<f64>() / 2.0);
+                let shift = Vector3::new(-gap * during(5.5, 6.3), 0.0, 0.08 * (during(1.0, 1.7) - during(4.8, 5.5)));
+                poses[0] = Pose::from(shift + pushed) * Pose::rotation_wrt_point(rotation, centre) * poses[0];
+                poses.iter_mut().skip(1).take(1).for_each(|second| *second = Pose::from(pushed) * *second);
+                staging.grip = Some(Grip { thing: 0, reach: during(0.2, 1.0) - during(7.0, 7.8) });
+            }
+        }
+        staging
+    }
+}

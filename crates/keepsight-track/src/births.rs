@@ -1,0 +1,68 @@
+//! Which clusters become objects.
+
+use crate::track::Track;
+use crate::tracker::Moment;
+use keepsight_core::{Id, Image, State, Vec3};
+use keepsight_geometry::{Cluster, Pixel, Scene};
+use nalgebra::Point3;
+use std::collections::BTreeMap;
+
+/// Seconds for which a newcomer must lie still. A passing hand does not.
+const REST: f64 = 0.3;
+/// How far its centroid may move between two looks, and by what factor its area may change.
+const STILL_SHIFT: f64 = 0.01;
+const STILL_AREA: f32 = 1.25;
+/// A cluster mostly within this distance of a tracked object's box is a piece of that object, or of the hand on it.
+const PERSONAL_SPACE: f32 = 0.02;
+
+/// One cluster for each value in a mask, by rising value.
+pub fn masked(scene: &Scene, mask: &Image<Id>) -> Vec<(Id, Option<Cluster>)> {
+    let mut pixels = BTreeMap::<Id, Vec<Pixel>>::new();
+    for pixel in scene.frame.camera().rect().pixels(1).filter(|&pixel| mask[pixel] != 0) {
+        pixels.entry(mask[pixel]).or_default().push(pixel);
+    }
+    pixels
+        .into_iter()
+        .map(|(id, pixels)| (id, Cluster::of(scene, pixels).and_then(|all| all.main_body(scene))))
+        .collect()
+}
+
+/// A cluster that may become an object.
+struct Candidate {
+    place: Point3<f64>,
+    pixels: f32,
+    since_ns: i64,
+}
+
+/// Watches unexplained clusters until they have earned an id.
+#[derive(Default)]
+pub struct Newcomers(Vec<Candidate>);
+
+impl Newcomers {
+    /// Those of `clusters` that are no tracked object's, and have been still for long enough.
+    pub fn admit(&mut self, clusters: Vec<Cluster>, tracks: &[Track], moment: &Moment) -> Vec<Cluster> {
+        let (earlier, now_ns) = (std::mem::take(&mut self.0), moment.scene.frame.stamp_ns());
+        let mut admitted = Vec::new();
+        for cluster in clusters.into_iter().filter(|cluster| !tracks.iter().any(|track| crowds(track, &cluster.points)))
+        {
+            let (place, pixels) =
+                (moment.world_from_camera * Point3::from(cluster.centroid().cast()), cluster.pixels.len() as f32);
+            let is_same = |known: &&Candidate| {
+                (known.place - place).norm() < STILL_SHIFT
+                    && (known.pixels / pixels).max(pixels / known.pixels) < STILL_AREA
+            };
+            let since_ns = earlier.iter().find(is_same).map_or(now_ns, |known| known.since_ns);
+            if now_ns.abs_diff(since_ns) as f64 / 1e9 >= REST {
+                admitted.push(cluster);
+            } else {
+                self.0.push(Candidate { place, pixels, since_ns });
+            }
+        }
+        admitted
+    }
+}
+
+fn crowds(track: &Track, points: &[Vec3]) -> bool {
+    let is_near = track.model.bounds().grown(PERSONAL_SPACE).container(&track.camera_from_object);
+    track.state == State::Tracked && 2 * points.iter().filter(|point| is_near(point)).count() > points.len()
+}

@@ -1,0 +1,9 @@
+//! The Joint Color-Spatial Descriptor: the density of an object's points over space and eight colour ranges.
+
+mod grid;
+mod points;
+mod scorer;
+
+pub use grid::Grid;
+pub use points::Points;
+pub use scorer::{CpuScorer, Job, Scorer};

@@ -1,0 +1,160 @@
+use fearless_simd::{Level, dispatch, f32x8, prelude::*};
+use fearless_simd_macros::simd;
+use keepsight_core::colour::{self, Ranges};
+use keepsight_core::{Rigid, Vec3, pose};
+use keepsight_geometry::SurfaceModel;
+
+/// A finer grid is more precise, a coarser one pulls from further off.
+const CELL: f32 = 0.01;
+/// The most cells along an object's diagonal. Larger objects get larger cells, which bounds a grid's memory.
+const MAX_CELLS: f32 = 64.0;
+/// Room round the model, in cells, for the kernel and for growth.
+const MARGIN_CELLS: f32 = 3.0;
+
+/// A node's eight densities, aligned to be one vector load.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(align(32))]
+pub(super) struct Node(Ranges);
+
+/// The descriptor: eight colour densities at each node of a regular grid in the object frame.
+///
+/// A density of 1 is a surface that passes right through the node.
+#[derive(Clone, Debug)]
+pub struct Grid {
+    /// The position of node (0, 0, 0), in cells.
+    pub(super) origin: Vec3,
+    pub(super) cell: f32,
+    /// Nodes along x, y and z; x varies fastest.
+    pub(super) shape: [usize; 3],
+    pub(super) nodes: Vec<Node>,
+}
+
+impl Grid {
+    /// An empty grid with room round the box from `low` to `high`.
+    pub fn covering(low: Vec3, high: Vec3) -> Self {
+        let cell = CELL.max((high - low).norm() / MAX_CELLS);
+        let origin = (low / cell).map(|cells| cells.floor() - MARGIN_CELLS);
+        let shape: [usize; 3] = (high / cell - origin).map(|cells| (cells.ceil() + MARGIN_CELLS) as usize + 1).into();
+        Self { origin, cell, shape, nodes: vec![Node::default(); shape.iter().product()] }
+    }
+
+    /// The descriptor of a model's confirmed surfels.
+    pub fn of(model: &SurfaceModel) -> Self {
+        let (low, high) = extent(model);
+        let mut grid = Self::covering(low, high);
+        // More than a surfel's area, so that the cap makes sparse and dense parts equally attractive.
+        let area = (0.5 * grid.cell).powi(2);
+        let ranges = |colour: &Vec3| colour::ranges([colour.x as u8, colour.y as u8, colour.z as u8]);
+        grid.accumulate(model.confirmed().map(|surfel| (surfel.position, ranges(&surfel.colour), area)));
+        for Node(densities) in &mut grid.nodes {
+            let scale = densities.iter().sum::<f32>().max(1.0).recip();
+            *densities = densities.map(|density| density * scale);
+        }
+        grid
+    }
+
+    /// Kernel density estimation. Each sample is a position, a colour and the surface area that it stands for.
+    ///
+    /// The kernel is a tent one cell wide each way, so a sample reaches only the eight nodes round it.
+    pub fn accumulate(&mut self, samples: impl Iterator<Item = (Vec3, Ranges, f32)>) {
+        dispatch!(Level::new(), simd => accumulate(simd, self, samples));
+    }
+
+    /// Multiplies every density by `kept`, to make room for a newer view.
+    pub fn fade(&mut self, kept: f32) {
+        // Densities too small to matter go to zero, before they become subnormal numbers, which are slow.
+        let faded = |density: f32| if density > 1e-6 { density * kept } else { 0.0 };
+        self.nodes.iter_mut().for_each(|Node(densities)| *densities = densities.map(faded));
+    }
+
+    /// Moves the densities to a new grid if `model` has grown to the edge of this one.
+    pub fn make_room_for(&mut self, model: &SurfaceModel) {
+        let (low, high) = extent(model);
+        if self.locate(&low.add_scalar(-self.cell)).is_some() && self.locate(&high.add_scalar(self.cell)).is_some() {
+            return;
+        }
+        let mut larger = Self::covering(low, high);
+        let [columns, rows, _] = self.shape;
+        larger.accumulate(self.nodes.iter().enumerate().map(|(index, Node(densities))| {
+            let node =
+                Vec3::from([index % columns, index / columns % rows, index / (columns * rows)].map(|n| n as f32));
+            ((node + self.origin) * self.cell, *densities, self.cell.powi(2))
+        }));
+        *self = larger;
+    }
+
+    /// One point's likelihood: the densities at its place in the object frame, correlated with its colour.
+    ///
+    /// `ranges` is only called for a point near the surface.
+    #[inline(always)]
+    pub fn likelihood<S: Simd>(
+        &self,
+        simd: S,
+        object_from_camera: &Rigid,
+        point: &Vec3,
+        ranges: impl FnOnce() -> Ranges,
+    ) -> f32 {
+        let Some((node, fraction)) = self.locate(&pose::apply(object_from_camera, point)) else { return 0.0 };
+        let densities = self.interpolate(simd, node, fraction);
+        if densities.simd_gt(0.0).any_true() {
+            (densities * f32x8::load_array(simd, ranges())).reduce_sum()
+        } else {
+            0.0
+        }
+    }
+
+    /// The first of the eight nodes round `position`, and how far past it `position` lies along each axis.
+    #[inline(always)]
+    fn locate(&self, position: &Vec3) -> Option<(usize, [f32; 3])> {
+        let cells: [f32; 3] = (position * self.cell.recip() - self.origin).into();
+        let inside = (0..3).all(|axis| cells[axis] >= 0.0 && cells[axis] < (self.shape[axis] - 1) as f32);
+        inside.then(|| {
+            let [x, y, z] = cells.map(|cells| cells as u32);
+            let node = (z as usize * self.shape[1] + y as usize) * self.shape[0] + x as usize;
+            (node, [cells[0] - x as f32, cells[1] - y as f32, cells[2] - z as f32])
+        })
+    }
+
+    /// All eight densities at once, by trilinear interpolation: eight loads and seven blends.
+    #[inline(always)]
+    pub(super) fn interpolate<S: Simd>(&self, simd: S, node: usize, [x, y, z]: [f32; 3]) -> f32x8<S> {
+        #[inline(always)]
+        fn blend<S: Simd>(from: f32x8<S>, to: f32x8<S>, share: f32) -> f32x8<S> {
+            (to - from).mul_add(share, from)
+        }
+        #[inline(always)]
+        fn along_x<S: Simd>(simd: S, nodes: &[Node], first: usize, share: f32) -> f32x8<S> {
+            let pair = &nodes[first..first + 2];
+            blend(f32x8::load_array_ref(simd, &pair[0].0), f32x8::load_array_ref(simd, &pair[1].0), share)
+        }
+        // Known to fit 32 bits, which lets the compiler drop its overflow checks.
+        let [node, row, layer] = [node, self.shape[0], self.shape[0] * self.shape[1]].map(|n| n as u32 as usize);
+        let nodes = &self.nodes[..];
+        let far = blend(along_x(simd, nodes, node + layer, x), along_x(simd, nodes, node + layer + row, x), y);
+        blend(blend(along_x(simd, nodes, node, x), along_x(simd, nodes, node + row, x), y), far, z)
+    }
+}
+
+/// The least and greatest corner of the model's box along the object's axes.
+fn extent(model: &SurfaceModel) -> (Vec3, Vec3) {
+    let corners = model.bounds().corners();
+    corners.iter().fold((corners[0], corners[0]), |(low, high), corner| (low.inf(corner), high.sup(corner)))
+}
+
+#[simd]
+fn accumulate<S: Simd, I: Iterator<Item = (Vec3, Ranges, f32)>>(simd: S, grid: &mut Grid, samples: I) {
+    let (row, layer, per_area) = (grid.shape[0], grid.shape[0] * grid.shape[1], grid.cell.powi(-2));
+    for (position, ranges, area) in samples {
+        let Some((first, [x, y, z])) = grid.locate(&position) else { continue };
+        let mass = f32x8::load_array(simd, ranges) * (area * per_area);
+        for (dz, weight_z) in [(0, 1.0 - z), (layer, z)] {
+            for (dy, weight_y) in [(0, 1.0 - y), (row, y)] {
+                for (dx, weight_x) in [(0, 1.0 - x), (1, x)] {
+                    let Node(densities) = &mut grid.nodes[first + dz + dy + dx];
+                    let before = f32x8::load_array_ref(simd, densities);
+                    mass.mul_add(weight_x * weight_y * weight_z, before).store_array(densities);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Views that an object remembers, for the space that they proved it does not fill.
+
+use super::Segment;
+use keepsight_core::{Camera, Image, Rigid, Vec3, pose};
+use keepsight_geometry::{Patch, Scene};
+
+/// Cosine of 13 degrees: a view that far from all others is worth keeping.
+const NEW_VIEW: f32 = 0.974;
+/// Enough for two full turns about different axes.
+const MAX_KEYFRAMES: usize = 64;
+/// Empty space is not trusted this close to an outline, where depth smears and the pose's error shows.
+const OUTLINE_PX: usize = 2;
+
+#[derive(Clone, Debug)]
+struct Keyframe {
+    camera_from_object: Rigid,
+    /// The camera, cropped to `vacant_to`.
+    camera: Camera,
+    /// The unit direction from the object to the camera, in the object frame.
+    direction: Vec3,
+    /// Along each pixel's ray, the depth up to which the object is not.
+    vacant_to: Image<f32>,
+}
+
+/// One object's remembered views.
+#[derive(Clone, Debug, Default)]
+pub struct Keyframes(Vec<Keyframe>);
+
+impl Keyframes {
+    /// Whether some view saw that the object is not at `position`, which is in the object frame.
+    #[inline]
+    pub fn rule_out(&self, position: &Vec3) -> bool {
+        self.0.iter().rev().any(|keyframe| {
+            let point = pose::apply(&keyframe.camera_from_object, position);
+            keyframe.camera.pixel(&point).is_some_and(|pixel| point.z < keyframe.vacant_to[pixel])
+        })
+    }
+
+    /// Remembers this view if it is from a new direction. Returns the number of the keyframe nearest to it.
+    pub fn consider(&mut self, scene: &Scene, camera_from_object: &Rigid, patch: &Patch, segment: &Segment) -> u16 {
+        let direction = camera_from_object.inverse().translation.vector.normalize();
+        let likeness = self.0.iter().map(|keyframe| keyframe.direction.dot(&direction));
+        if let Some((nearest, cosine)) = likeness.enumerate().max_by(|a, b| a.1.total_cmp(&b.1))
+            && (cosine > NEW_VIEW || self.0.len() == MAX_KEYFRAMES)
+        {
+            return nearest as u16;
+        }
+        let (rect, camera) = (patch.rect(), scene.frame.camera());
+        let first = self.0.is_empty();
+        let vacant_to = Image::from_fn(rect.width(), rect.height(), |x, y| {
+            let cell = patch.cell((rect.left + x, rect.top + y));
+            let depth = patch.depths()[cell];
+            // The first view defines the object, so the other surfaces in it are ruled out along with the air.
+            let sign = if first && segment.is_foreign(cell) { 1.0 } else { -1.0 };
+            depth + sign * 1.5 * scene.tolerance(depth)
+        });
+        let camera = Camera {
+            width: rect.width(),
+            height: rect.height(),
+            cx: camera.cx - rect.left as f32,
+            cy: camera.cy - rect.top as f32,
+            ..*camera
+        };
+        self.0.push(Keyframe {
+            camera_from_object: *camera_from_object,
+            camera,
+            direction,
+            vacant_to: eroded(vacant_to),
+        });
+        self.0.len() as u16 - 1
+    }
+}
+
+/// Each pixel becomes the least within [`OUTLINE_PX`] of it.
+fn eroded(mut image: Image<f32>) -> Image<f32> {
+    let width = image.width();
+    // Rows are treated as one line. Where they wrap, a few pixels at the sides only become more cautious.
+    for step in [1, width] {
+        let before = image.pixels().to_vec();
+        for offset in (1..=OUTLINE_PX).map(|pixels| (pixels * step).min(before.len())) {
+            let lower = |(value, other): (&mut f32, &f32)| *value = value.min(*other);
+            image.pixels_mut().iter_mut().zip(&before[offset..]).for_each(lower);
+            image.pixels_mut()[offset..].iter_mut().zip(&before).for_each(lower);
+        }
+    }
+    image
+}

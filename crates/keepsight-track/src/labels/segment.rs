@@ -1,0 +1,275 @@
+use super::{Claims, Keyframes, Palette};
+use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd_macros::simd;
+use keepsight_core::{Id, Image, Rect, Rgb, Rigid, pose};
+use keepsight_geometry::{Kind, OrientedBox, Patch, Pixel, Scene};
+
+/// How far outside the model's box new surface may be taken in one frame, if it is joined to known surface.
+const JOINED_REACH: f32 = 0.03;
+/// The same for surface that is joined to nothing, such as a handle that comes out from behind its mug.
+const DETACHED_REACH: f32 = 0.008;
+/// Cameras smear a step in depth over up to this many pixels on each side.
+const EDGE_PX: usize = 3;
+/// How high an object's foot may be, if the support swallows it.
+const FOOT: f32 = 0.008;
+/// No surfel is made this close to something else, since the boundary between the two is a guess.
+const CLEARANCE_PX: usize = 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+enum Owner {
+    Missing,
+    Support,
+    /// Beside a step in depth, and not yet decided.
+    Edge,
+    /// Smooth surface, and not yet decided.
+    Open,
+    Own,
+    Foreign,
+}
+
+/// What an object knows that tells a hand or a neighbour from more of itself.
+pub struct Strangeness<'a> {
+    pub camera_from_object: &'a Rigid,
+    pub bounds: &'a OrientedBox,
+    pub keyframes: &'a Keyframes,
+    pub palette: &'a Palette,
+}
+
+/// One object's pixels in one frame, as an owner for each cell of its [`Claims`].
+#[derive(Clone, Debug, Default)]
+pub struct Segment {
+    owners: Vec<Owner>,
+    /// The colours of the pixels that the keyframes ruled out.
+    pub foreign_colours: Vec<Rgb>,
+}
+
+impl Segment {
+    /// Decides every pixel. Without `strangeness` the object is what it claims, and is not extended.
+    pub fn settle<'a>(
+        &mut self,
+        scene: &Scene,
+        claims: &Claims,
+        rivals: impl Iterator<Item = &'a Claims>,
+        strangeness: Option<&Strangeness>,
+    ) {
+        let patch = &claims.patch;
+        let depths = strangeness.map_or(0.0..0.0, |known| {
+            let corners = known.bounds.grown(JOINED_REACH).corners();
+            let depths = corners.map(|corner| pose::apply(known.camera_from_object, &corner).z);
+            depths.into_iter().fold(f32::MAX, f32::min)..depths.into_iter().fold(0.0, f32::max)
+        });
+        self.owners.resize(claims.costs.len(), Owner::Missing);
+        self.foreign_colours.clear();
+        dispatch!(Level::new(), simd => take_claimed(simd, &mut self.owners, claims, depths));
+        rivals.for_each(|rival| self.yield_to(claims, rival));
+        if let Some(strangeness) = strangeness {
+            self.extend(scene, patch, strangeness);
+        }
+        self.share_out_edges(scene, patch);
+        self.take_back_foot(scene, patch);
+    }
+
+    fn yield_to(&mut self, claims: &Claims, rival: &Claims) {
+        let shared = claims.patch.rect().overlap(rival.patch.rect());
+        for y in shared.rows() {
+            let cells = |patch: &Patch| patch.cell((shared.left, y))..patch.cell((shared.right, y));
+            let costs = claims.costs[cells(&claims.patch)].iter().zip(&rival.costs[cells(&rival.patch)]);
+            for (owner, (&own, &theirs)) in self.owners[cells(&claims.patch)].iter_mut().zip(costs) {
+                let beaten = (theirs < own) & (theirs < 1.0) & (*owner != Owner::Support);
+                *owner = if beaten { Owner::Foreign } else { *owner };
+            }
+        }
+    }
+
+    /// Open pixels that could be the object's go to whichever reaches them first: its own pixels or foreign ones.
+    fn extend(&mut self, scene: &Scene, patch: &Patch, known: &Strangeness) {
+        let object_from_camera = known.camera_from_object.inverse();
+        let in_reach = known.bounds.grown(JOINED_REACH).container(known.camera_from_object);
+        let point_of = |cell: usize| {
+            let (x, y) = patch.pixel(cell);
+            scene.frame.camera().point(x, y, patch.depths()[cell])
+        };
+        let mut open = self.cells_of(Owner::Open);
+        open.retain(|&cell| {
+            let (point, rgb) = (point_of(cell), scene.frame.rgb(patch.pixel(cell)));
+            let foreign = !in_reach(&point) || {
+                let ruled_out = known.keyframes.rule_out(&pose::apply(&object_from_camera, &point));
+                self.foreign_colours.extend(ruled_out.then_some(rgb));
+                ruled_out || known.palette.is_foreign(rgb)
+            };
+            if foreign {
+                self.owners[cell] = Owner::Foreign;
+            }
+            !foreign
+        });
+
+        // Foreign fronts go first, and so win a tie.
+        let mut front = Vec::new();
+        for side in [Owner::Foreign, Owner::Own] {
+            let touches = |cell: usize| patch.neighbours(cell).into_iter().any(|near| self.joins(patch, near, side));
+            front.extend(open.iter().filter(|&&cell| touches(cell)).map(|&cell| (cell, side)));
+        }
+        let mut next = 0;
+        while let Some(&(cell, side)) = front.get(next) {
+            next += 1;
+            if self.owners[cell] == Owner::Open {
+                self.owners[cell] = side;
+                let onward = patch.neighbours(cell).into_iter().filter(|&near| self.owners[near] == Owner::Open);
+                front.extend(onward.map(|near| (near, side)));
+            }
+        }
+
+        let is_close = known.bounds.grown(DETACHED_REACH).container(known.camera_from_object);
+        for cell in open {
+            if self.owners[cell] == Owner::Open {
+                self.owners[cell] = if is_close(&point_of(cell)) { Owner::Own } else { Owner::Foreign };
+            }
+        }
+    }
+
+    #[inline]
+    fn joins(&self, patch: &Patch, cell: usize, side: Owner) -> bool {
+        self.owners[cell] == side && patch.kinds()[cell] == Kind::Smooth
+    }
+
+    /// A pixel beside a step in depth belongs with the neighbour on its other side, however the camera smeared it.
+    fn share_out_edges(&mut self, scene: &Scene, patch: &Patch) {
+        let (mut undecided, mut decided) = (self.cells_of(Owner::Edge), Vec::new());
+        for _ in 0..EDGE_PX {
+            undecided.retain(|&cell| {
+                let (depth, near) = (patch.depths()[cell], patch.neighbours(cell));
+                let steps = near
+                    .map(|near| if patch.depths()[near] > 0.0 { (patch.depths()[near] - depth).abs() } else { 0.0 });
+                let largest = (1..4).fold(0, |largest, side| if steps[side] > steps[largest] { side } else { largest });
+                let continues =
+                    |side: usize| self.owners[near[side]] == Owner::Own && steps[side] < scene.largest_step(depth);
+                let owner = match self.owners[near[largest ^ 1]] {
+                    Owner::Own => Owner::Own,
+                    Owner::Support => Owner::Support,
+                    Owner::Foreign => Owner::Foreign,
+                    _ if (0..4).any(continues) => Owner::Own,
+                    _ => return true,
+                };
+                decided.push((cell, owner));
+                false
+            });
+            decided.drain(..).for_each(|(cell, owner)| self.owners[cell] = owner);
+        }
+    }
+
+    /// Support removal also removes an object's lowest millimetres. They are the pixels that continue it downwards.
+    fn take_back_foot(&mut self, scene: &Scene, patch: &Patch) {
+        let mut front = dispatch!(Level::new(), simd => own_beside_support(simd, &self.owners, patch.stride()));
+        let Some(depth) = front.first().map(|&cell| patch.depths()[cell]) else { return };
+        let camera = scene.frame.camera();
+        for _ in 0..(FOOT / camera.footprint(depth)).ceil().min(12.0) as usize {
+            for cell in std::mem::take(&mut front) {
+                let parent_depth = patch.depths()[cell];
+                for near in patch.neighbours(cell) {
+                    let depth = patch.depths()[near];
+                    if self.owners[near] != Owner::Support || (depth - parent_depth).abs() > scene.largest_step(depth) {
+                        continue;
+                    }
+                    let (x, y) = patch.pixel(near);
+                    let point = camera.point(x, y, depth);
+                    if scene.support_under(&point).is_some_and(|s| s.height(&point) > 1.5 * s.height_sigma(depth)) {
+                        self.owners[near] = Owner::Own;
+                        front.push(near);
+                    }
+                }
+            }
+        }
+    }
+
+    fn cells_of(&self, wanted: Owner) -> Vec<usize> {
+        dispatch!(Level::new(), simd => cells_where(simd, self.owners.iter().map(|&owner| owner == wanted), 0))
+    }
+
+    /// Whether the cell is the object's.
+    #[inline(always)]
+    pub fn is_own(&self, cell: usize) -> bool {
+        self.owners[cell] == Owner::Own
+    }
+
+    /// Whether the cell shows something else that is not a support.
+    #[inline(always)]
+    pub fn is_foreign(&self, cell: usize) -> bool {
+        self.owners[cell] == Owner::Foreign
+    }
+
+    /// The object's pixels that need a surfel, at least `spacing` pixels apart.
+    pub fn uncovered(&self, scene: &Scene, claims: &mut Claims, spacing: usize) -> Vec<Pixel> {
+        let patch = &claims.patch;
+        let wanting = self.owners.iter().zip(patch.kinds()).zip(&claims.nearest);
+        let wanting =
+            wanting.map(|((&owner, &kind), &nearest)| (owner == Owner::Own) & (kind == Kind::Smooth) & (nearest > 2.0));
+        let mut chosen = Vec::new();
+        for cell in dispatch!(Level::new(), simd => cells_where(simd, wanting, 0)) {
+            if claims.nearest[cell] == 0.0 {
+                continue;
+            }
+            let (pixel, depth) = (patch.pixel(cell), patch.depths()[cell]);
+            let around = |radius: usize| {
+                Rect::around([pixel]).grown(radius).overlap(patch.rect()).pixels(1).map(|near| patch.cell(near))
+            };
+            let crowds = |near: usize| {
+                self.is_foreign(near) && (patch.depths()[near] - depth).abs() < 3.0 * scene.tolerance(depth)
+            };
+            if !around(CLEARANCE_PX).any(crowds) {
+                around(spacing - 1).for_each(|near| claims.nearest[near] = 0.0);
+                chosen.push(pixel);
+            }
+        }
+        chosen
+    }
+
+    /// Writes `id` at the object's pixels.
+    pub fn paint(&self, patch: &Patch, id: Id, labels: &mut Image<Id>) {
+        for y in patch.rect().rows() {
+            for (label, &owner) in labels.row_mut(y)[patch.rect().columns()].iter_mut().zip(&self.owners[patch.row(y)])
+            {
+                *label = if owner == Owner::Own { id } else { *label };
+            }
+        }
+    }
+}
+
+/// Unclaimed smooth pixels are open only within `depths`.
+#[simd]
+fn take_claimed<S: Simd>(_: S, owners: &mut [Owner], claims: &Claims, depths: std::ops::Range<f32>) {
+    let cells = claims.patch.kinds().iter().zip(claims.patch.depths()).zip(&claims.costs);
+    for (owner, ((&kind, &depth), &cost)) in owners.iter_mut().zip(cells) {
+        let smooth = if (depth >= depths.start) & (depth < depths.end) { Owner::Open } else { Owner::Foreign };
+        let unclaimed = if kind == Kind::Edge { Owner::Edge } else { smooth };
+        let solid = if cost < 1.0 { Owner::Own } else { unclaimed };
+        let measured = if kind == Kind::Support { Owner::Support } else { solid };
+        *owner = if kind == Kind::Missing { Owner::Missing } else { measured };
+    }
+}
+
+#[simd]
+fn own_beside_support<S: Simd>(simd: S, owners: &[Owner], stride: usize) -> Vec<usize> {
+    let from = |first: usize| owners[first..].iter();
+    let cells = from(stride).zip(from(stride - 1)).zip(from(stride + 1)).zip(from(0)).zip(from(2 * stride));
+    let on = |owner: &Owner| *owner == Owner::Support;
+    let beside = cells.map(|((((cell, a), b), c), d)| (*cell == Owner::Own) & (on(a) | on(b) | on(c) | on(d)));
+    cells_where(simd, beside, stride)
+}
+
+/// The places, counted from `first`, at which `tests` holds. Few do, so they are looked for 32 at a time.
+#[simd]
+fn cells_where<S: Simd, I: Iterator<Item = bool>>(simd: S, tests: I, first: usize) -> Vec<usize> {
+    use fearless_simd::{prelude::*, u8x32};
+    let mut flags: Vec<u8> = tests.map(u8::from).collect();
+    flags.resize(flags.len().next_multiple_of(32), 0);
+    let mut cells = Vec::new();
+    for (chunk, flags) in flags.as_chunks::<32>().0.iter().enumerate() {
+        let mut bits = u8x32::load_array_ref(simd, flags).simd_eq(1).to_bitmask();
+        while bits != 0 {
+            cells.push(first + 32 * chunk + bits.trailing_zeros() as usize);
+            bits &= bits - 1;
+        }
+    }
+    cells
+}

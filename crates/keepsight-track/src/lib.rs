@@ -1,0 +1,15 @@
+//! Model-free 6-DoF tracking: finds objects, follows them, labels their pixels and grows their models.
+
+mod births;
+pub mod jcsd;
+mod labels;
+mod motion;
+mod particles;
+mod published;
+mod rescue;
+mod settings;
+mod track;
+mod tracker;
+
+pub use settings::{Method, Settings};
+pub use tracker::{TrackError, Tracker};

@@ -1,0 +1,92 @@
+//! The default method's pose: Gauss-Newton from the prediction, and JCSD particles when that goes wrong.
+
+use crate::jcsd::{Grid, Scorer};
+use crate::particles::{self, Filter, Particle, Spread};
+use crate::track::Track;
+use crate::tracker::Moment;
+use keepsight_core::{Rigid, State};
+use keepsight_geometry::{Sightings, Verdict};
+use rayon::prelude::*;
+
+/// A near search, then a wide one for the tracks that are still in doubt: their spreads and rounds.
+const SEARCHES: [(Spread, usize); 2] =
+    [(Spread { shift: 0.012, turn: 0.06 }, 3), (Spread { shift: 0.03, turn: 0.2 }, 5)];
+/// Observed points that a hypothesis is scored on.
+const POINTS: usize = 128;
+/// A track is in doubt when its quality falls this far below its usual one, or its matches below the last frame's.
+const QUALITY_DROP: f32 = 0.9;
+const MATCHES_DROP: f32 = 0.8;
+/// Another pose must explain this share of the model more than the predicted one, or symmetric objects would jump.
+const SWITCH_MARGIN: f32 = 0.05;
+/// Seconds for which a missing object is looked for in every frame; after that, only when the scene is swept.
+const EAGER: f64 = 2.0;
+
+/// Measures every track's pose, and has those that were found claim their pixels.
+pub fn locate(tracks: &mut [Track], moment: &Moment, scorer: &dyn Scorer) {
+    tracks.par_iter_mut().for_each(|track| {
+        track.predict(moment);
+        if is_sought(track, moment) {
+            track.camera_from_object = track.aligned_from(moment, track.camera_from_object);
+        }
+        track.observe(&moment.scene);
+    });
+    for (attempt, (spread, rounds)) in SEARCHES.into_iter().enumerate() {
+        let mut doubtful: Vec<_> =
+            tracks.iter_mut().filter(|track| is_sought(track, moment) && is_in_doubt(track)).collect();
+        doubtful.par_iter_mut().for_each(|track| refresh_descriptor(track));
+        let start = |track: &&mut Track| moment.camera_from(&track.motion.predict(moment.elapsed));
+        let mut filters: Vec<_> = (doubtful.iter())
+            .filter_map(|track| {
+                Some(Filter {
+                    grid: &track.descriptor.as_ref()?.0,
+                    points: track.points_near(moment, 2.0 * spread.shift, POINTS),
+                    centre: start(track),
+                    particles: vec![Particle::default(); moment.settings.particles],
+                    spread,
+                    rng: moment.rng(track.id, attempt),
+                })
+            })
+            .collect();
+        particles::advance(&mut filters, rounds, scorer);
+        let estimates: Vec<Rigid> = filters.iter().map(|filter| filter.centre).collect();
+        doubtful.into_par_iter().zip(estimates).for_each(|(track, estimate)| try_pose(track, moment, estimate));
+    }
+    tracks.par_iter_mut().for_each(|track| {
+        track.conclude(moment, track.accepts(&track.sightings.fit));
+        if track.state == State::Tracked {
+            track.claims.by_surfels(&moment.scene, &track.sightings, &track.camera_from_object);
+        }
+    });
+}
+
+fn is_sought(track: &Track, moment: &Moment) -> bool {
+    track.unseen < EAGER || moment.sweeps
+}
+
+fn is_in_doubt(track: &Track) -> bool {
+    let fit = &track.sightings.fit;
+    !track.accepts(fit)
+        || fit.quality() < QUALITY_DROP * track.usual_quality
+        || (fit.matched as f32) < MATCHES_DROP * track.last_fit.matched as f32
+}
+
+fn refresh_descriptor(track: &mut Track) {
+    let revision = track.model.revision();
+    if track.descriptor.as_ref().is_none_or(|(_, described)| *described != revision) {
+        track.descriptor = Some((Grid::of(&track.model), revision));
+    }
+}
+
+/// Polishes `estimate`, and adopts it if it is clearly better than the track's pose.
+fn try_pose(track: &mut Track, moment: &Moment, estimate: Rigid) {
+    let (polished, mut sightings) = (track.aligned_from(moment, estimate), Sightings::default());
+    sightings.observe(&track.model, &moment.scene, &polished);
+    // A twin next door fits as well as the object itself, so matches on a neighbour count as contradictions.
+    let merit = |sightings: &Sightings| {
+        let matches = sightings.list.iter().filter(|seen| seen.is_evidence() && seen.verdict == Verdict::Match);
+        sightings.fit.score() - 3.0 * matches.filter(|seen| moment.was_anothers(seen.pixel(), track.id)).count() as f32
+    };
+    if merit(&sightings) > merit(&track.sightings) + SWITCH_MARGIN * sightings.fit.facing as f32 {
+        (track.camera_from_object, track.sightings) = (polished, sightings);
+    }
+}

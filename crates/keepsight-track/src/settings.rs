@@ -1,0 +1,35 @@
+use serde::{Deserialize, Serialize};
+
+/// How poses and labels are found.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Method {
+    /// Gauss-Newton on a coloured surface model, with JCSD particles to rescue it.
+    #[default]
+    Surface,
+    /// The paper's: a particle filter on a Joint Color-Spatial Descriptor, which also labels the pixels.
+    Jcsd,
+}
+
+/// What a user may choose. Every threshold else follows from the camera's measured noise.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// How poses and labels are found.
+    pub method: Method,
+    /// Particles for each object: in every frame for [`Method::Jcsd`], in a rescue for [`Method::Surface`].
+    pub particles: usize,
+    /// Chooses the random numbers. The same input, settings and seed give the same result.
+    pub seed: u64,
+}
+
+impl Settings {
+    /// The values that [`Self::particles`] may take.
+    pub const PARTICLES: std::ops::RangeInclusive<usize> = 1..=100_000;
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { method: Method::default(), particles: 100, seed: 0 }
+    }
+}

@@ -1,0 +1,74 @@
+//! Finds, follows and models the objects in front of an RGB-D camera, with no CAD model and no first mask.
+//!
+//! Give a [`Tracker`] the frames of a recording, or [`Frame`]s made from a live camera:
+//!
+//! ```no_run
+//! use keepsight::{Settings, Tracker};
+//!
+//! let mut tracker = Tracker::new(Settings::default());
+//! for frame in keepsight::open("kitchen")? {
+//!     for object in tracker.step(&frame?)?.objects() {
+//!         println!("{} is {:?} at {}", object.id, object.state, object.camera_from_object.translation);
+//!     }
+//! }
+//! # Ok::<(), keepsight::Error>(())
+//! ```
+//!
+//! [`sim`] makes frames without a camera:
+//!
+//! ```
+//! use keepsight::sim::{Simulation, Staging, Thing};
+//! use keepsight::{Settings, Tracker};
+//!
+//! let simulation = Simulation::new(Thing::samples(0), 0);
+//! let shot = simulation.shoot(&Staging::still(&simulation.things), 0.0)?;
+//! let result = Tracker::new(Settings::default()).step(&shot.frame)?;
+//! assert_eq!(result.objects().len(), 4);
+//! # Ok::<(), keepsight::Error>(())
+//! ```
+//!
+//! Lengths are metres and angles radians. The camera frame has x right, y down and z forward.
+
+mod run;
+pub mod sim;
+
+pub use keepsight_core::{
+    Camera, Frame, FrameError, FrameResult, Id, Image, Model, ModelPoint, ObjectResult, Pose, Rgb, State, Vec3,
+};
+pub use keepsight_io::{
+    FileError, ObjectSummary, ReadOptions, Recording, ResultWriter, Slice, Summary, overlay, read_mask,
+};
+pub use keepsight_track::{Method, Settings, TrackError, Tracker};
+pub use run::{Outcome, Run};
+use std::path::Path;
+
+/// Anything that can go wrong.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file could not be read or written.
+    #[error(transparent)]
+    File(#[from] FileError),
+    /// The parts given do not make a frame.
+    #[error(transparent)]
+    Frame(#[from] FrameError),
+    /// A frame could not be tracked.
+    #[error(transparent)]
+    Track(#[from] TrackError),
+    /// A [`Run`] was given no frame.
+    #[error("there is no frame to track")]
+    NoFrames,
+    /// The caller ended a [`Run`] early.
+    #[error("interrupted")]
+    Interrupted,
+}
+
+/// Opens a recording with the default [`ReadOptions`].
+pub fn open(path: impl AsRef<Path>) -> Result<Recording, FileError> {
+    Recording::open(path.as_ref(), &ReadOptions::default())
+}
+
+/// Reads [`Settings`] from a TOML file. What it leaves out keeps its default.
+pub fn read_settings(path: &Path) -> Result<Settings, FileError> {
+    toml::from_str(&keepsight_io::read_text(path)?).map_err(|error| FileError::new(path, error))
+}

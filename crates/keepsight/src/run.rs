@@ -1,0 +1,86 @@
+//! A whole stream, from its frames to a result folder.
+
+use crate::{Error, FileError, Frame, FrameResult, ResultWriter, Settings, Summary, Tracker};
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::mpsc::sync_channel;
+
+/// Frames that may wait between two stages. It smooths out slow frames, and bounds the memory.
+const QUEUE: usize = 3;
+
+/// The job of `keepsight track`.
+#[derive(Clone, Debug)]
+pub struct Run {
+    /// How to track.
+    pub settings: Settings,
+    /// The result folder.
+    pub out: PathBuf,
+    /// Whether to write a picture of each frame's result.
+    pub overlays: bool,
+}
+
+/// How a [`Run`] ended, once it had results to show.
+#[derive(Debug)]
+pub struct Outcome {
+    /// What was written to `summary.json`.
+    pub summary: Summary,
+    /// What ended it early. The results up to there are valid.
+    pub stopped_by: Option<Error>,
+    /// Whether the last frame showed a plane for objects to stand on.
+    pub saw_support: bool,
+}
+
+impl Run {
+    /// Tracks `frames` and writes the results. `progress` hears of each frame, and may break to end the run.
+    ///
+    /// If rayon's current pool has more than one thread, decoding and writing overlap with the tracking.
+    /// An earlier result in [`Self::out`] is only replaced once the first frame has been tracked.
+    pub fn track(
+        &self,
+        mut frames: impl Iterator<Item = Result<Frame, Error>> + Send,
+        mut progress: impl FnMut(&FrameResult) -> ControlFlow<()>,
+    ) -> Result<Outcome, Error> {
+        let mut tracker = Tracker::new(self.settings.clone());
+        let mut step = |frame: Result<Frame, Error>| {
+            let frame = frame?;
+            let result = tracker.step(&frame)?;
+            if progress(&result).is_break() { Err(Error::Interrupted) } else { Ok((frame, result)) }
+        };
+        let first = step(frames.next().ok_or(Error::NoFrames)?)?;
+        let mut writer = ResultWriter::create(&self.out, &self.settings, self.overlays)?;
+        let mut write = |(frame, result): (Frame, FrameResult)| writer.write(&frame, &result);
+        write(first)?;
+
+        let ended = if rayon::current_num_threads() > 1 {
+            overlapped(frames, step, write)
+        } else {
+            frames.try_for_each(|frame| Ok(write(step(frame)?)?))
+        };
+        let summary = writer.finish(&tracker.models(), ended.as_ref().err().map(Error::to_string));
+        match (summary, ended) {
+            (Ok(summary), ended) => {
+                Ok(Outcome { summary, stopped_by: ended.err(), saw_support: tracker.sees_support() })
+            }
+            // On a full disk both fail, and the first failure says more.
+            (Err(error), ended) => Err(ended.err().unwrap_or(error.into())),
+        }
+    }
+}
+
+/// Reads and writes on threads of their own, and steps on this one. A stage that fails hangs up, which ends the others.
+fn overlapped<In: Send, Out: Send>(
+    mut read: impl Iterator<Item = In> + Send,
+    mut step: impl FnMut(In) -> Result<Out, Error>,
+    write: impl FnMut(Out) -> Result<(), FileError> + Send,
+) -> Result<(), Error> {
+    std::thread::scope(|scope| {
+        let ((to_step, inputs), (to_write, outputs)) = (sync_channel(QUEUE), sync_channel(QUEUE));
+        scope.spawn(move || read.all(|input| to_step.send(input).is_ok()));
+        let writer = scope.spawn(move || outputs.into_iter().try_for_each(write));
+        let stepped =
+            inputs.into_iter().try_for_each(|input| to_write.send(step(input)?).map_err(|_| Error::Interrupted));
+        drop(to_write);
+        writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        stepped
+    })
+}

@@ -1,0 +1,71 @@
+//! A simulated Kinect before a table, with the truth of every frame.
+
+use crate::{Error, FileError};
+use keepsight_io::{BopWriter, Truth};
+pub use keepsight_render::{Grip, HAND_LABEL, Script, Shot, Simulation, Staging, Thing, kinect, shapes};
+use rayon::prelude::*;
+use std::path::Path;
+
+/// The longest side that a thing on the table may have.
+const THING_SIZES: std::ops::Range<f32> = 0.005..0.8;
+
+/// Reads a thing from an OBJ file whose z axis is up.
+pub fn read_thing(path: &Path, metres_per_unit: f32) -> Result<Thing, FileError> {
+    let thing = Thing { meshes: keepsight_io::read_mesh(path, metres_per_unit)? };
+    let (low, high) = thing.extent();
+    match (high - low).max() {
+        size if THING_SIZES.contains(&size) => Ok(thing),
+        size => Err(FileError::new(
+            path,
+            format!("would be {size} m long, which is no object for a table; give its --unit"),
+        )),
+    }
+}
+
+/// One script, played out before the simulated camera.
+#[derive(Clone, Debug)]
+pub struct Film {
+    /// The things and the camera.
+    pub simulation: Simulation,
+    /// What happens.
+    pub script: Script,
+    /// Whether the frames carry the camera's true pose.
+    pub odometry: bool,
+}
+
+impl Film {
+    /// Frames a second.
+    pub const FPS: f64 = 30.0;
+    /// The frames that a whole script takes.
+    pub const FRAMES: usize = (Script::DURATION * Self::FPS) as usize;
+
+    /// Renders one frame.
+    pub fn shot(&self, number: usize) -> Result<Shot, Error> {
+        let time = number as f64 / Self::FPS;
+        let staging = self.script.staging(&self.simulation.things, time);
+        let mut shot = self.simulation.shoot(&staging, time)?;
+        if self.odometry {
+            shot.frame = shot.frame.with_odometry(staging.world_from_camera)?;
+        }
+        Ok(shot)
+    }
+
+    /// The first `count` frames, rendered a few at a time on rayon's threads.
+    pub fn shots(&self, count: usize) -> impl Iterator<Item = Result<Shot, Error>> + Send {
+        let batch = rayon::current_num_threads();
+        let render =
+            move |first: usize| (first..count.min(first + batch)).into_par_iter().map(|number| self.shot(number));
+        (0..count).step_by(batch).flat_map(move |first| render(first).collect::<Vec<_>>())
+    }
+
+    /// Writes the first `count` frames as a BOP scene with its truth, and calls `progress` after each.
+    pub fn write(&self, count: usize, folder: &Path, mut progress: impl FnMut()) -> Result<(), Error> {
+        let mut writer = BopWriter::create(folder)?;
+        for shot in self.shots(count) {
+            let shot = shot?;
+            writer.write(&shot.frame, Truth { labels: &shot.labels, camera_from_models: &shot.camera_from_things })?;
+            progress();
+        }
+        Ok(writer.finish()?)
+    }
+}
