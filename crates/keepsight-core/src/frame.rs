@@ -123,12 +123,6 @@ impl Frame {
         let depth = self.depth[(x, y)];
         (depth > 0.0).then(|| self.camera.point(x, y, depth))
     }
-
-    /// A pixel's colour. Without a colour image everything is one light grey.
-    #[inline(always)]
-    pub fn rgb(&self, pixel: (usize, usize)) -> Rgb {
-        self.colour.as_ref().map_or([180; 3], |colour| colour[pixel])
-    }
 }
 
 #[cfg(test)]

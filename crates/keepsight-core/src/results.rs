@@ -41,8 +41,8 @@ pub struct FrameResult {
     pub stamp_ns: i64,
     /// Wall time from the decoded frame to this result.
     pub compute_ms: f64,
-    /// The camera's pose, where it is known.
-    pub world_from_camera: Option<Pose>,
+    /// The camera's pose: the odometry, or else its motion against the background since the first frame.
+    pub world_from_camera: Pose,
     /// Every object found so far, by rising id.
     pub objects: Vec<ObjectResult>,
     /// Each pixel's object id, or 0.

@@ -13,7 +13,7 @@ pub struct OrientedBox {
 }
 
 impl OrientedBox {
-    /// The box of least footprint round `points`, to a quarter of a degree. No points give a box of no size.
+    /// The box of least girth round `points`, to a quarter of a degree. No points give a box of no size.
     pub fn around(points: impl Iterator<Item = Vec3> + Clone) -> Self {
         let (low, high) = points.clone().fold((f32::MAX, f32::MIN), |(low, high), p| (low.min(p.z), high.max(p.z)));
         if low > high {
@@ -87,8 +87,9 @@ fn smallest_footprint<S: Simd, P: Iterator<Item = Vec3>>(simd: S, points: P, hea
             (low[axis], high[axis]) = (low[axis].min(turned[axis]), high[axis].max(turned[axis]));
         }
     }
-    let areas = (high[0] - low[0]) * (high[1] - low[1]);
-    let lane = (1..8).fold(0, |best, lane| if areas[lane] < areas[best] { lane } else { best });
+    // By perimeter, not area: two faces of a carton fit a box along their diagonal that is just as small in area.
+    let girths = (high[0] - low[0]) + (high[1] - low[1]);
+    let lane = (1..8).fold(0, |best, lane| if girths[lane] < girths[best] { lane } else { best });
     Footprint {
         heading: headings[lane],
         centre: [0, 1].map(|axis| (low[axis][lane] + high[axis][lane]) / 2.0),

@@ -1,13 +1,15 @@
 //! Euclidean clustering: points belong together when a chain of near neighbours joins them.
 
 use crate::{Kind, Patch, Pixel, Scene};
+use disjoint::DisjointSet;
 use keepsight_core::{Rect, Vec3};
 use rustc_hash::FxHashMap;
 
 /// Points in the same voxel of this size, or in voxels that touch, are neighbours.
-const VOXEL: f32 = 0.008;
+const VOXEL: f32 = 0.01;
 
-type Voxel = [i32; 3];
+/// Straight up, neighbours may be this many times further apart: from above, a bottle's shoulder hides its waist.
+const UPRIGHT_REACH: f32 = 3.0;
 
 /// Measured points that hang together in space.
 #[derive(Clone, Debug)]
@@ -74,43 +76,41 @@ impl Cluster {
     }
 }
 
-/// Splits measured points into clusters, in the order of their first points.
-pub(crate) fn euclidean_clusters(measured: &[(Pixel, Vec3)]) -> Vec<Cluster> {
-    let mut numbers = FxHashMap::<Voxel, usize>::default();
-    let mut voxels = Vec::new();
-    let mut number = |point: &Vec3| {
-        // Shifted to positive numbers, where truncation is the floor.
-        let voxel = [point.x, point.y, point.z].map(|coordinate| (coordinate / VOXEL + 65536.0) as i32);
-        *numbers.entry(voxel).or_insert_with(|| {
-            voxels.push(voxel);
-            voxels.len() - 1
-        })
-    };
-    let voxel_of_point: Vec<usize> = measured.iter().map(|(_, point)| number(point)).collect();
-
-    let (mut cluster_of_voxel, mut count, mut open) = (vec![None; voxels.len()], 0, Vec::new());
-    for first in 0..voxels.len() {
-        if cluster_of_voxel[first].is_some() {
-            continue;
-        }
-        cluster_of_voxel[first] = Some(count);
-        open.push(voxels[first]);
-        while let Some([x, y, z]) = open.pop() {
-            for near in (0..27).map(|n| [x + n % 3 - 1, y + n / 3 % 3 - 1, z + n / 9 - 1]) {
-                if let Some(&number) = numbers.get(&near)
-                    && cluster_of_voxel[number].replace(count).is_none()
-                {
-                    open.push(near);
-                }
+/// Splits points that were measured at every `stride`-th pixel, row by row, into clusters.
+pub(crate) fn euclidean_clusters(scene: &Scene, up: &Vec3, stride: usize, measured: &[(Pixel, Vec3)]) -> Vec<Cluster> {
+    let mut sets = DisjointSet::with_len(measured.len());
+    // Most neighbours in space are neighbours in the image, where they are found without a search.
+    let mut links = vec![0u8; measured.len()];
+    let mut last_in_column = vec![0; scene.frame.camera().width];
+    for (index, &((x, y), point)) in measured.iter().enumerate() {
+        let reach = (stride as f32 * scene.largest_step(point.z)).min(VOXEL + scene.tolerance(point.z));
+        let above = std::mem::replace(&mut last_in_column[x], index);
+        for (other, pixel) in
+            [(index.saturating_sub(1), (x.wrapping_sub(stride), y)), (above, (x, y.wrapping_sub(stride)))]
+        {
+            if measured[other].0 == pixel && (measured[other].1.z - point.z).abs() < reach {
+                sets.join(other, index);
+                links[index] += 1;
+                links[other] += 1;
             }
         }
-        count += 1;
     }
-
-    let mut clusters = vec![Cluster { pixels: Vec::new(), points: Vec::new() }; count];
-    for (&(pixel, point), cluster) in measured.iter().zip(voxel_of_point.iter().flat_map(|&v| cluster_of_voxel[v])) {
-        clusters[cluster].pixels.push(pixel);
-        clusters[cluster].points.push(point);
+    // The rest meet at the rims of those pieces: across a hole, or where a mug's inside comes round to its outside.
+    let mut voxels = FxHashMap::<[i32; 3], usize>::default();
+    for (index, (_, point)) in measured.iter().enumerate().filter(|&(index, _)| links[index] < 4) {
+        let point = point - up * (up.dot(point) * (1.0 - UPRIGHT_REACH.recip()));
+        let [x, y, z] = [point.x, point.y, point.z].map(|coordinate| (coordinate / VOXEL).floor() as i32);
+        if let Some(other) = voxels.insert([x, y, z], index) {
+            sets.join(other, index);
+            continue;
+        }
+        for &other in (0..27).filter_map(|n| voxels.get(&[x + n % 3 - 1, y + n / 3 % 3 - 1, z + n / 9 - 1])) {
+            sets.join(other, index);
+        }
     }
-    clusters
+    let cluster = |members: Vec<usize>| {
+        let (pixels, points) = members.into_iter().map(|index| measured[index]).unzip();
+        Cluster { pixels, points }
+    };
+    sets.sets().into_iter().map(cluster).collect()
 }

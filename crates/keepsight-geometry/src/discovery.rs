@@ -1,13 +1,16 @@
 //! Finding objects: remove the support, cluster what is left, and keep the clusters that stand on it.
 
 use crate::cluster::euclidean_clusters;
+use crate::ransac::largest_planes;
 use crate::support::PlaneSamples;
 use crate::{Cluster, Pixel, Scene, Support};
 use keepsight_core::random::Rng;
 use keepsight_core::{Frame, Id, Image, Vec3};
+use nalgebra::Rotation3;
+use std::f32::consts::TAU;
 
-/// A room shows a table, a floor and a wall or two.
-const CANDIDATE_PLANES: usize = 4;
+/// A room shows a table, a floor, a wall or two and a screen.
+const CANDIDATE_PLANES: usize = 5;
 /// The distance between the points that are clustered: under a voxel, so that a surface leaves none empty.
 const PITCH: f32 = 0.004;
 /// Whatever reaches higher above its support, or further from its own centre, is a person or furniture.
@@ -16,9 +19,12 @@ const MAX_RADIUS: f32 = 0.3;
 /// With fewer pixels than this, or less area (2 cm by 2 cm), a pose cannot be measured.
 const MIN_PIXELS: usize = 100;
 const MIN_AREA: f32 = 0.0004;
-/// The width of the ring round an object in which its support must show, and the share of it that must.
-const SURROUND: f32 = 0.06;
-const MIN_SURROUNDED: f32 = 0.2;
+/// How far outside an object its support is looked for.
+const SURROUND: [f32; 3] = [0.0, 0.02, 0.05];
+/// A surface this near the support, such as a mat or a notebook, bears objects as well.
+const MAT: f32 = 0.02;
+/// Points must be this much clear of the support to be clustered, or its own bumps would chain objects together.
+const CLEARANCE: f32 = 0.003;
 /// Registration leaves a band without depth along an image's sides, up to this share of its width.
 const BLIND_BAND: f32 = 0.1;
 
@@ -29,7 +35,7 @@ pub fn find_support(frame: &Frame, labels: Option<&Image<Id>>, rng: &mut Rng) ->
         let clusters = standing_clusters(&Scene::new(frame, std::slice::from_ref(support)), None);
         clusters.iter().map(|cluster| (cluster.pixels.len() as f32).sqrt()).sum()
     };
-    let planes = Support::largest(frame, labels, CANDIDATE_PLANES, rng);
+    let planes = largest_planes(frame, labels, CANDIDATE_PLANES, rng);
     planes
         .into_iter()
         .rev()
@@ -43,90 +49,98 @@ pub fn standing_clusters(scene: &Scene, labels: Option<&Image<Id>>) -> Vec<Clust
     let samples = PlaneSamples::of(scene.frame, labels);
     let mut found = Vec::new();
     for support in scene.supports {
-        let ground = Ground::new(scene, support, &samples);
-        let Some(stride) = ground.stride() else { continue };
+        let Some(ground @ Ground { stride, .. }) = Ground::new(scene, support, &samples) else { continue };
         let mut above = Vec::new();
         scene.frame.camera().rect().pixels(stride).for_each(|pixel| {
             if let Some(point) = scene.frame.point(pixel)
                 && ground.is_under(&point)
-                && !scene.on_support(&point)
                 && labels.is_none_or(|labels| labels[pixel] == 0)
-                && !is_edge(scene, pixel)
+                && !is_flying(scene, pixel)
             {
                 above.push((pixel, point));
             }
         });
-        let objects = euclidean_clusters(&above).into_iter().filter(|cluster| ground.bears(cluster, stride));
+        let objects =
+            euclidean_clusters(scene, &support.up, stride, &above).into_iter().filter(|cluster| ground.bears(cluster));
         found.extend(objects.map(|cluster| cluster.filled_in(scene, stride)));
     }
     found
 }
 
-/// Pixels beside a step in depth hang between two surfaces, and would chain them into one cluster.
-fn is_edge(scene: &Scene, (x, y): Pixel) -> bool {
+/// A pixel with a step in depth on both sides hangs between two surfaces, and would chain them into one cluster.
+fn is_flying(scene: &Scene, (x, y): Pixel) -> bool {
     let (depths, rect) = (scene.frame.depth(), scene.frame.camera().rect());
     let (depth, limit) = (depths[(x, y)], scene.largest_step(depths[(x, y)]));
-    let neighbours = [(x.wrapping_sub(1), y), (x + 1, y), (x, y.wrapping_sub(1)), (x, y + 1)];
-    neighbours.into_iter().any(|near| rect.contains(near) && depths[near] > 0.0 && (depths[near] - depth).abs() > limit)
+    let steps = |near: Pixel| rect.contains(near) && depths[near] > 0.0 && (depths[near] - depth).abs() > limit;
+    steps((x.wrapping_sub(1), y)) && steps((x + 1, y)) || steps((x, y.wrapping_sub(1))) && steps((x, y + 1))
 }
 
 /// The part of a support's plane that was really seen.
 struct Ground<'a> {
     scene: &'a Scene<'a>,
     support: &'a Support,
-    /// Points on it, each with the area that it stands for.
-    tiles: Vec<(Vec3, f32)>,
+    /// Pixels between points that are [`PITCH`] apart at its median depth.
+    stride: usize,
     /// Nothing deeper than this can stand on it.
     reach: f32,
 }
 
 impl<'a> Ground<'a> {
-    fn new(scene: &'a Scene, support: &'a Support, samples: &PlaneSamples) -> Self {
-        let area = |point: &Vec3| {
-            (samples.stride as f32 * scene.frame.camera().footprint(point.z)).powi(2) * point.z / support.camera_height
-        };
-        let tiles: Vec<_> = samples.points.iter().filter(|p| support.holds(p)).map(|p| (*p, area(p))).collect();
-        let reach = tiles.iter().map(|(point, _)| point.z).fold(0.0, f32::max) + MAX_RADIUS;
-        Self { scene, support, tiles, reach }
-    }
-
-    /// Pixels between points that are [`PITCH`] apart at the support's mean depth.
-    fn stride(&self) -> Option<usize> {
-        let depth = self.tiles.iter().map(|(point, _)| point.z).sum::<f32>() / self.tiles.len() as f32;
-        depth.is_finite().then(|| ((PITCH / self.scene.frame.camera().footprint(depth)) as usize).clamp(1, 8))
+    fn new(scene: &'a Scene, support: &'a Support, samples: &PlaneSamples) -> Option<Self> {
+        let mut depths: Vec<f32> =
+            samples.points.iter().filter(|point| support.holds(point)).map(|point| point.z).collect();
+        depths.sort_by(f32::total_cmp);
+        let stride = (PITCH / scene.frame.camera().footprint(*depths.get(depths.len() / 2)?)) as usize;
+        Some(Self { scene, support, stride: stride.clamp(2, 6), reach: depths.last()? + MAX_RADIUS })
     }
 
     /// Keeps a little more than [`MAX_HEIGHT`], so that a cluster which goes on upwards shows it.
     fn is_under(&self, point: &Vec3) -> bool {
-        point.z < self.reach && (0.0..1.1 * MAX_HEIGHT).contains(&self.support.height(point))
+        let height = self.support.height(point);
+        point.z < self.reach
+            && height > 0.0
+            && height < 1.1 * MAX_HEIGHT
+            && !self.support.holds_within(point, CLEARANCE)
     }
 
-    fn bears(&self, cluster: &Cluster, stride: usize) -> bool {
-        let (pixels, centroid) = (cluster.pixels.len() * stride.pow(2), cluster.centroid());
+    fn bears(&self, cluster: &Cluster) -> bool {
+        let (pixels, centroid) = (cluster.pixels.len() * self.stride.pow(2), cluster.centroid());
         if pixels < MIN_PIXELS || pixels as f32 * self.scene.frame.camera().footprint(centroid.z).powi(2) < MIN_AREA {
             return false;
         }
-        let heights = cluster.points.iter().map(|point| self.support.height(point));
-        let (low, high) = heights.fold((f32::MAX, 0.0f32), |(low, high), height| (low.min(height), high.max(height)));
-        let radius = cluster.radius();
-        // From above, an object hides its own foot, but by no more than it is wide.
-        let stands = low < radius.max(0.02);
-        let stands_out = high > 0.004 + 6.0 * self.support.height_sigma(centroid.z);
-        stands
-            && stands_out
-            && high < MAX_HEIGHT
-            && radius < MAX_RADIUS
-            && !self.leaves_view(cluster, stride)
-            && self.surrounds(cluster, &centroid)
+        let top = cluster.points.iter().map(|point| self.support.height(point)).fold(0.0, f32::max);
+        // Its pose can only be measured if most of it is clear of the support.
+        self.support.height(&centroid) > 0.004 + 4.0 * self.support.height_sigma(centroid.z)
+            && top < MAX_HEIGHT
+            && cluster.radius() < MAX_RADIUS
+            && !self.leaves_view(cluster)
+            && !self.floats(cluster)
+            && self.surrounds(cluster, &centroid, top)
+    }
+
+    /// The height of what the camera saw in the direction of `place`.
+    fn height_seen_at(&self, place: &Vec3) -> Option<f32> {
+        Some(self.support.height(&self.scene.frame.point(self.scene.frame.camera().pixel(place)?)?))
+    }
+
+    /// An object hides the space below itself, even when it hides its own foot. Under an arm the camera sees the table.
+    fn floats(&self, cluster: &Cluster) -> bool {
+        let over_air = |point: &&Vec3| {
+            let height = self.support.height(point);
+            height > 2.0 * MAT
+                && self.height_seen_at(&(*point - self.support.up * height / 2.0)).is_some_and(|seen| seen < MAT / 2.0)
+        };
+        let low = cluster.points.iter().map(|point| self.support.height(point)).fold(f32::MAX, f32::min);
+        low > 3.0 * cluster.radius() || 2 * cluster.points.iter().filter(over_air).count() > cluster.points.len()
     }
 
     /// Arms and furniture go on beyond the image.
-    fn leaves_view(&self, cluster: &Cluster, stride: usize) -> bool {
+    fn leaves_view(&self, cluster: &Cluster) -> bool {
         let depths = self.scene.frame.depth();
         let (width, height) = (depths.width(), depths.height());
         let band = (BLIND_BAND * width as f32) as usize;
         let near = |pixel: Pixel, room: usize, step: fn(Pixel, usize) -> Pixel| {
-            room < band && (stride + 1..=room).all(|count| depths[step(pixel, count)] == 0.0)
+            room < band && (self.stride + 1..=room).all(|count| depths[step(pixel, count)] == 0.0)
         };
         cluster.pixels.iter().any(|&(x, y)| {
             near((x, y), x, |(x, y), n| (x - n, y))
@@ -137,11 +151,21 @@ impl<'a> Ground<'a> {
     }
 
     /// The plane goes on past the table's edge, where it cuts through chairs and walls that it does not bear.
-    fn surrounds(&self, cluster: &Cluster, centroid: &Vec3) -> bool {
-        let apart = |point: &Vec3| (point - centroid).cross(&self.support.up).norm();
-        let inner = cluster.points.iter().map(apart).fold(0.0, f32::max);
-        let outer = inner + SURROUND;
-        let seen: f32 = self.tiles.iter().filter(|(point, _)| apart(point) < outer).map(|(_, area)| area).sum();
-        seen > MIN_SURROUNDED * std::f32::consts::PI * (outer * outer - inner * inner)
+    fn surrounds(&self, cluster: &Cluster, centroid: &Vec3, top: f32) -> bool {
+        let up = self.support.up;
+        let radius = cluster.points.iter().map(|point| (point - centroid).cross(&up).norm()).fold(0.0, f32::max);
+        let (foot, outward) =
+            (centroid - up * self.support.height(centroid), up.cross(&Vec3::ith(up.iamin(), 1.0)).normalize());
+        let (mut places, mut solid, mut void) = (0, 0, 0);
+        for (step, margin) in (0..16).flat_map(|step| SURROUND.map(|margin| (step, margin))) {
+            let place = foot + Rotation3::new(up * step as f32 * TAU / 16.0) * outward * (radius + margin);
+            let seen = self.height_seen_at(&place);
+            places += 1;
+            solid += usize::from(seen.is_some_and(|height| height.abs() < MAT));
+            void += usize::from(seen.is_some_and(|height| height < -MAT));
+        }
+        // At a table's corner a quarter of the ring is solid, and in clutter most of it is hidden. But stereo cameras
+        // raise a low ridge along a table's edge, so something flat has to be well away from it.
+        8 * solid >= places && if top > 1.5 * MAT { 3 * solid >= void } else { solid >= 4 * void }
     }
 }

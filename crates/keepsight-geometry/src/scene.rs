@@ -1,5 +1,5 @@
 use crate::{Pixel, Support};
-use keepsight_core::{DepthNoise, Frame, Vec3};
+use keepsight_core::{DepthNoise, Frame, Rgb, Vec3};
 
 /// A frame with what has been measured on it as a whole.
 #[derive(Clone, Copy, Debug)]
@@ -10,12 +10,24 @@ pub struct Scene<'a> {
     pub supports: &'a [Support],
     /// The camera's depth noise.
     pub noise: DepthNoise,
+    /// Columns and rows from a depth pixel to its colour pixel.
+    pub colour_offset: [isize; 2],
 }
 
 impl<'a> Scene<'a> {
-    /// Takes the noise from the first support.
+    /// Takes the noise from the first support, and colour to be in register.
     pub fn new(frame: &'a Frame, supports: &'a [Support]) -> Self {
-        Self { frame, supports, noise: supports.first().map_or_else(DepthNoise::default, |support| support.noise) }
+        let noise = supports.first().map_or_else(DepthNoise::default, |support| support.noise);
+        Self { frame, supports, noise, colour_offset: [0; 2] }
+    }
+
+    /// A depth pixel's colour. Without a colour image everything is one light grey.
+    #[inline(always)]
+    pub fn rgb(&self, (x, y): Pixel) -> Rgb {
+        let Some(colour) = self.frame.colour() else { return [180; 3] };
+        let moved =
+            |at: usize, axis: usize, size: usize| at.saturating_add_signed(self.colour_offset[axis]).min(size - 1);
+        colour[(moved(x, 0, colour.width()), moved(y, 1, colour.height()))]
     }
 
     /// How far a reading at `depth` may lie from a surface and still be a reading of it.

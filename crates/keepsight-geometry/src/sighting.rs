@@ -25,7 +25,7 @@ pub enum Verdict {
     Hidden,
     /// Something behind it, so the surfel is not there.
     SeenThrough,
-    /// Nothing: the pixel has no depth.
+    /// Nothing that tells: the pixel has no depth, or the surfel cannot be told from the support under it.
     Unmeasured,
 }
 
@@ -153,9 +153,11 @@ fn observe<S: Simd>(_: S, sightings: &mut Sightings, model: &SurfaceModel, scene
             Verdict::Hidden
         } else if gap < -tolerance {
             Verdict::SeenThrough
+        } else if scene.on_support(&camera.point(x, y, measured)) {
+            Verdict::Unmeasured
         } else if surfel.has_clean_colour()
             && scene.frame.colour().is_some()
-            && differ(&surfel.colour, scene.frame.rgb((x, y)))
+            && differ(&surfel.colour, scene.rgb((x, y)))
         {
             Verdict::WrongColour
         } else {

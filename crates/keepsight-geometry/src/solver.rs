@@ -18,9 +18,12 @@ const STAGES: [Stage; 2] = [
     Stage { surfels: 192, gate_tolerances: 5.0, steps: 4, settled: 0.001 },
     Stage { surfels: 768, gate_tolerances: 1.5, steps: 6, settled: 0.00015 },
 ];
-/// An object that rests keeps its height and tilt to about this much. Well beyond it, the prior lets go.
-const RESTING_HEIGHT_SIGMA: f32 = 0.0005;
-const RESTING_TILT_SIGMA: f32 = 0.005;
+/// An object that rests keeps its height and tilt to about this much.
+const RESTING_HEIGHT_SIGMA: f32 = 0.00025;
+const RESTING_TILT_SIGMA: f32 = 0.0025;
+/// That prior lets go once the object has been lifted or tilted by about this much.
+const RELEASE_HEIGHT: f32 = 0.004;
+const RELEASE_TILT: f32 = 0.05;
 
 struct Stage {
     surfels: usize,
@@ -73,9 +76,8 @@ impl Resting {
     fn constrain(&self, system: &mut System, support: &Support, camera_from_object: &Rigid) {
         let now = Self::on(support, camera_from_object);
         let (lift, tilt) = (now.height - self.height, support.up.cross(&pose::rotate(camera_from_object, &self.up)));
-        let strain =
-            (lift / RESTING_HEIGHT_SIGMA).powi(2) + (now.up - self.up).norm_squared() / RESTING_TILT_SIGMA.powi(2);
-        let hold = (1.0 + strain / 9.0).powi(-2);
+        let strain = (lift / RELEASE_HEIGHT).powi(2) + (now.up - self.up).norm_squared() / RELEASE_TILT.powi(2);
+        let hold = (1.0 + strain).powi(-2);
         system.add(support.up, Vec3::zeros(), lift, hold / RESTING_HEIGHT_SIGMA.powi(2));
         for axis in [Vec3::x(), Vec3::y(), Vec3::z()] {
             let level = axis - support.up * support.up.dot(&axis);
@@ -84,24 +86,9 @@ impl Resting {
     }
 }
 
-impl Prior {
-    fn constrain(&self, system: &mut System, scene: &Scene, camera_from_object: &Rigid) {
-        let (shift, turn) = pose::nudge_between(&self.camera_from_object, camera_from_object);
-        for axis in [Vec3::x(), Vec3::y(), Vec3::z()] {
-            system.add(axis, Vec3::zeros(), shift.dot(&axis), self.shift_sigma.powi(-2));
-            system.add(Vec3::zeros(), axis, turn.dot(&axis), self.turn_sigma.powi(-2));
-        }
-        if let (Some(resting), Some(support)) =
-            (self.resting, scene.support_under(&camera_from_object.translation.vector))
-        {
-            resting.constrain(system, support, camera_from_object);
-        }
-    }
-}
-
-/// The pose near `prior` at which `model` best matches `scene`.
-pub fn align(model: &SurfaceModel, scene: &Scene, prior: &Prior) -> Rigid {
-    let mut camera_from_object = prior.camera_from_object;
+/// The pose near `start` at which `model` best matches `scene`.
+pub fn align(model: &SurfaceModel, scene: &Scene, start: &Rigid, prior: &Prior) -> Rigid {
+    let mut camera_from_object = *start;
     let eye = camera_from_object.inverse().translation.vector;
     let faces_eye = |surfel: &&Surfel| {
         let to_eye = eye - surfel.position;
@@ -110,17 +97,35 @@ pub fn align(model: &SurfaceModel, scene: &Scene, prior: &Prior) -> Rigid {
     };
     let facing: Vec<&Surfel> = model.confirmed().filter(faces_eye).collect();
 
+    let lever = (facing.iter().map(|surfel| surfel.position.norm_squared()).sum::<f32>() / facing.len() as f32)
+        .sqrt()
+        .max(0.005);
+    let normal_variance =
+        facing.iter().map(|surfel| surfel.normal_variance()).sum::<f32>() / facing.len().max(1) as f32;
+    let resting = prior.resting.zip(scene.support_under(&start.translation.vector));
+    let stiffness = (prior.shift_sigma.powi(-2), prior.turn_sigma.powi(-2));
+
     let mut gain = 1.0;
     for stage in &STAGES {
         let blocks = Block::spread(&facing, stage.surfels);
         for _ in 0..stage.steps {
-            let pass = Pass { scene, camera_from_object, gate_tolerances: stage.gate_tolerances, gain };
-            let (mut system, measured_gain) = pass.linearise(&blocks);
-            gain = measured_gain;
-            prior.constrain(&mut system, scene, &camera_from_object);
-            let Some((shift, turn)) = system.solve() else { break };
-            camera_from_object = pose::nudged(&camera_from_object, &shift, &turn);
-            if shift.norm() + turn.norm() * model.bounds().radius() / 2.0 < stage.settled {
+            let mut found =
+                Pass { scene, camera_from_object, gate_tolerances: stage.gate_tolerances, gain }.linearise(&blocks);
+            gain = found.gain;
+            if let Some((resting, support)) = resting {
+                resting.constrain(&mut found.system, support, &camera_from_object);
+            }
+            let now = pose::nudge_between(&prior.camera_from_object, &camera_from_object);
+            let Some((shift, turn)) = found.system.solve(now, stiffness, lever, normal_variance * found.depth_weight)
+            else {
+                break;
+            };
+            // The residuals say nothing of what lies beyond the gate, so no step goes further.
+            let step = (shift - now.0).norm() + (turn - now.1).norm() * lever;
+            let share = (stage.gate_tolerances * scene.tolerance(start.translation.z) / step).min(1.0);
+            camera_from_object =
+                pose::nudged(&prior.camera_from_object, &now.0.lerp(&shift, share), &now.1.lerp(&turn, share));
+            if step < stage.settled {
                 break;
             }
         }

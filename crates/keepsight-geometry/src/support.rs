@@ -3,10 +3,8 @@
 //! A plane is linear in inverse depth, where a triangulating camera's noise is the same at every distance. So the
 //! fits here are plain least squares on rays and inverse depths, and their residuals measure the camera's noise.
 
-use keepsight_core::random::Rng;
 use keepsight_core::{DepthNoise, Frame, Id, Image, Rigid, Vec3, pose};
 use nalgebra::{Matrix3, Vector3};
-use rand::seq::IndexedRandom;
 
 /// Points taken from a frame to fit planes on.
 const SAMPLES: usize = 2000;
@@ -14,12 +12,12 @@ const SAMPLES: usize = 2000;
 const MAX_DEPTH: f32 = 4.0;
 /// A plane that fills less of the image than this is an object's face, or chance.
 const MIN_IMAGE_SHARE: f32 = 0.03;
-/// Finds a plane that holds a quarter of the points 99 times in 100.
-const RANSAC_TRIES: usize = 300;
 /// Allowance for a table that is not quite flat, or that the lens bends.
-const UNEVENNESS: f32 = 0.0025;
-/// The refit's successive extra allowances: a hand-held camera moves the plane by centimetres between frames.
-const REFIT_SLACK: [f32; 5] = [0.04, 0.015, 0.005, 0.0, 0.0];
+pub(crate) const UNEVENNESS: f32 = 0.0025;
+/// A plane that keeps this much of its share of the image from one frame to the next is still where it was.
+const KEPT_SHARE: f32 = 0.9;
+/// A wide refit's successive extra allowances: a hand-held camera moves the plane by centimetres between frames.
+const WIDE_SLACK: [f32; 5] = [0.04, 0.015, 0.005, 0.0, 0.0];
 /// Turns the median absolute residual of a Gaussian into its standard deviation.
 const SIGMAS_PER_MEDIAN: f32 = 1.4826;
 
@@ -32,6 +30,8 @@ pub struct Support {
     pub camera_height: f32,
     /// The depth noise measured on it.
     pub noise: DepthNoise,
+    /// The share of the image that it fills.
+    share: f32,
 }
 
 impl Support {
@@ -55,7 +55,7 @@ impl Support {
     }
 
     #[inline(always)]
-    fn holds_within(&self, point: &Vec3, slack: f32) -> bool {
+    pub(crate) fn holds_within(&self, point: &Vec3, slack: f32) -> bool {
         // Multiplied through by the depth, which spares a division for every pixel.
         (self.height(point).abs() - UNEVENNESS - slack) * point.z < 3.0 * self.noise.sigma(point.z) * self.camera_height
     }
@@ -68,70 +68,75 @@ impl Support {
 
     /// This plane as a later frame shows it, or `None` if too little of it is left. Labelled pixels are ignored.
     pub fn refitted(&self, frame: &Frame, labels: Option<&Image<Id>>) -> Option<Self> {
-        self.refined(&PlaneSamples::of(frame, labels), &REFIT_SLACK)
+        let samples = PlaneSamples::of(frame, labels);
+        // A wide search could slide off the table onto a book, so it is only for when the plane is not where it was.
+        let votes = |plane: &Self| samples.points.iter().map(|point| plane.vote(point, 0.0)).sum::<f32>();
+        let near = self.refined(&samples, &[0.0; 2]);
+        if near.is_some_and(|near| near.share > KEPT_SHARE * self.share) {
+            return near;
+        }
+        near.into_iter().chain(self.refined(&samples, &WIDE_SLACK)).max_by(|a, b| votes(a).total_cmp(&votes(b)))
     }
 
-    fn refined(&self, samples: &PlaneSamples, slacks: &[f32]) -> Option<Self> {
+    pub(crate) fn refined(&self, samples: &PlaneSamples, slacks: &[f32]) -> Option<Self> {
         let mut plane = *self;
         let mut inliers = Vec::with_capacity(samples.points.len());
         for &slack in slacks {
             inliers.clear();
             inliers.extend(samples.points.iter().filter(|point| plane.holds_within(point, slack)));
-            if inliers.len() < samples.fewest_inliers {
+            if inliers.len() < 8 || (inliers.len() as f32) < MIN_IMAGE_SHARE * samples.places {
                 return None;
             }
-            plane = Self::through(&inliers, self.noise)?;
+            plane = Self::through(&inliers, self.noise, |point| plane.vote(point, slack))?;
         }
-        Some(Self { noise: plane.measure_noise(&inliers), ..plane })
+        Some(Self { noise: plane.measure_noise(&inliers), share: inliers.len() as f32 / samples.places, ..plane })
     }
 
     /// The least-squares plane `w . point = 1`.
-    fn through(points: &[Vec3], noise: DepthNoise) -> Option<Self> {
+    pub(crate) fn through(points: &[Vec3], noise: DepthNoise, weight: impl Fn(&Vec3) -> f32) -> Option<Self> {
         let (mut lhs, mut rhs) = (Matrix3::<f64>::zeros(), Vector3::<f64>::zeros());
         for point in points {
             let inverse_depth = f64::from(point.z.recip());
             let ray = point.cast::<f64>() * inverse_depth;
-            lhs += ray * ray.transpose();
-            rhs += ray * inverse_depth;
+            let weighted = ray * f64::from(weight(point));
+            lhs += weighted * ray.transpose();
+            rhs += weighted * inverse_depth;
         }
         let w = lhs.cholesky()?.solve(&rhs).cast::<f32>();
         let camera_height = w.norm().recip();
-        camera_height.is_normal().then(|| Self { up: -w * camera_height, camera_height, noise })
+        camera_height.is_normal().then(|| Self { up: -w * camera_height, camera_height, noise, share: 0.0 })
     }
 
+    /// Successive inliers are nearly always neighbours. Their difference holds the noise, but not the table's warp.
     fn measure_noise(&self, inliers: &[Vec3]) -> DepthNoise {
-        let quadratic = |point: &Vec3| {
-            let depth_error = self.height(point).abs() * point.z / self.camera_height;
-            (SIGMAS_PER_MEDIAN * depth_error - DepthNoise::FLOOR) / (point.z * point.z)
+        let depth_error = |point: &Vec3| self.height(point) * point.z / self.camera_height;
+        let quadratic = |pair: &[Vec3]| {
+            let scatter = (depth_error(&pair[0]) - depth_error(&pair[1])).abs() * std::f32::consts::FRAC_1_SQRT_2;
+            (SIGMAS_PER_MEDIAN * scatter - DepthNoise::FLOOR) / (pair[0].z * pair[0].z)
         };
-        let mut estimates: Vec<f32> = inliers.iter().map(quadratic).collect();
-        let median = *estimates.select_nth_unstable_by(inliers.len() / 2, f32::total_cmp).1;
+        let mut estimates: Vec<f32> = inliers.windows(2).step_by(2).map(quadratic).collect();
+        let middle = estimates.len() / 2;
         // The bounds are a better camera than any sold for robots, and a worse one.
-        DepthNoise { quadratic: median.clamp(0.0005, 0.01) }
+        DepthNoise { quadratic: estimates.select_nth_unstable_by(middle, f32::total_cmp).1.clamp(0.0005, 0.01) }
     }
 
-    /// Up to `count` of the largest planes in view, largest first, by RANSAC. Labelled pixels are ignored.
-    pub fn largest(frame: &Frame, labels: Option<&Image<Id>>, count: usize, rng: &mut Rng) -> Vec<Self> {
-        let mut samples = PlaneSamples::of(frame, labels);
-        let next = || {
-            let guesses = (0..RANSAC_TRIES)
-                .filter_map(|_| Self::through(&samples.points.sample_array::<_, 3>(rng)?, DepthNoise::default()));
-            let votes = |plane: &Self| samples.points.iter().step_by(3).filter(|point| plane.holds(point)).count();
-            // Twice, so that the second fit takes its inliers by the measured noise.
-            let plane = guesses.max_by_key(votes)?.refined(&samples, &[0.0; 3])?.refined(&samples, &[0.0; 2])?;
-            samples.points.retain(|point| !plane.holds_within(point, UNEVENNESS));
-            Some(plane)
-        };
-        std::iter::from_fn(next).take(count).collect()
+    /// A point's say in a plane, which falls to 0 where the plane no longer holds it. Counting all held points alike
+    /// would favour a plane that slants through both a table and a book on it. Within arm's reach a point also counts
+    /// by the area that it stands for, or a book by the lens would outvote the table.
+    #[inline(always)]
+    pub(crate) fn vote(&self, point: &Vec3, slack: f32) -> f32 {
+        let limit = (UNEVENNESS + slack) * point.z + 3.0 * self.noise.sigma(point.z) * self.camera_height;
+        ((1.0 - self.height(point).abs() * point.z / limit).max(0.0) * point.z.min(1.0)).powi(2)
     }
 }
 
 /// An even spread of a frame's points.
 pub(crate) struct PlaneSamples {
     pub points: Vec<Vec3>,
-    /// Pixels between neighbouring samples.
+    /// How many pixels were tried.
+    pub places: f32,
+    /// Pixels between them.
     pub stride: usize,
-    fewest_inliers: usize,
 }
 
 impl PlaneSamples {
@@ -144,7 +149,6 @@ impl PlaneSamples {
             .filter_map(|pixel| frame.point(pixel))
             .filter(|point| point.z < MAX_DEPTH)
             .for_each(|p| points.push(p));
-        let fewest_inliers = ((MIN_IMAGE_SHARE * (rect.area() / stride.pow(2)) as f32) as usize).max(8);
-        Self { points, stride, fewest_inliers }
+        Self { points, stride, places: (rect.area() / stride.pow(2)).max(1) as f32 }
     }
 }

@@ -15,6 +15,13 @@ const SIGHTINGS_TO_CONFIRM: u8 = 4;
 const MISSES_TO_CARVE: u8 = 4;
 /// A surfel is the mean of about this many face-on sightings. A longer memory drifts less, but mends more slowly.
 const MAX_WEIGHT: f32 = 40.0;
+/// The weight of depth close to an outline. Cameras smear it there, and the smear stays with the view, not the object.
+pub(crate) const OUTLINE_TRUST: f32 = 0.3;
+/// A normal from one frame is about 8 degrees off, and about 3 degrees of that never average out.
+const NORMAL_VARIANCE_OF_ONE_FRAME: f32 = 0.02;
+const LASTING_NORMAL_VARIANCE: f32 = 0.003;
+/// The angle at the camera, in radians, over which a snapshot's normals are taken.
+const SNAPSHOT_REACH: f32 = 0.015;
 /// Lighting is taken to be even over a tile of this size.
 const LIGHTING_TILE: f32 = 0.025;
 
@@ -30,7 +37,7 @@ pub struct Surfel {
     /// The keyframe that was nearest when it was made.
     pub keyframe: u16,
     /// Whether it was just seen close to the object's outline, where colour is mixed with the background's.
-    near_outline: bool,
+    pub(crate) near_outline: bool,
     weight: f32,
     colour_weight: f32,
     sightings: u8,
@@ -38,6 +45,21 @@ pub struct Surfel {
 }
 
 impl Surfel {
+    fn new(scene: &Scene, object_from_camera: &Rigid, pixel: Pixel, reach: usize) -> Option<Self> {
+        let (point, normal) = (scene.frame.point(pixel)?, scene.normal(pixel, reach)?);
+        Some(Self {
+            position: pose::apply(object_from_camera, &point),
+            normal: pose::rotate(object_from_camera, &normal),
+            colour: scene.rgb(pixel).map(f32::from).into(),
+            keyframe: 0,
+            near_outline: false,
+            weight: normal.dot(&point).powi(2) / point.norm_squared(),
+            colour_weight: 0.0,
+            sightings: 1,
+            misses: 0,
+        })
+    }
+
     /// Whether enough frames have agreed that it is part of the object.
     #[inline(always)]
     pub fn is_confirmed(&self) -> bool {
@@ -48,6 +70,12 @@ impl Surfel {
     #[inline(always)]
     pub fn has_clean_colour(&self) -> bool {
         self.colour_weight > 0.0 && !self.near_outline
+    }
+
+    /// The variance of its normal's direction, in square radians.
+    #[inline(always)]
+    pub(crate) fn normal_variance(&self) -> f32 {
+        NORMAL_VARIANCE_OF_ONE_FRAME / self.weight.max(1.0) + LASTING_NORMAL_VARIANCE
     }
 
     fn is_carved(&self) -> bool {
@@ -92,24 +120,25 @@ impl SurfaceModel {
         ((SPACING / scene.frame.camera().footprint(depth)).round() as usize).clamp(2, 12)
     }
 
+    /// A model of `pixels` as this one frame shows them, with their colours taken on trust.
+    pub fn snapshot(scene: &Scene, camera_from_model: &Rigid, pixels: &[Pixel]) -> Self {
+        // With no later frames to average over, normals are taken over a wide base instead.
+        let reach = (scene.frame.camera().fx * SNAPSHOT_REACH).ceil() as usize;
+        let model_from_camera = camera_from_model.inverse();
+        let made = pixels.iter().filter_map(|&pixel| Surfel::new(scene, &model_from_camera, pixel, reach));
+        let colour_weight = f32::from(scene.frame.colour().is_some());
+        let surfels =
+            made.map(|surfel| Surfel { colour_weight, weight: 4.0, sightings: SIGHTINGS_TO_CONFIRM, ..surfel });
+        Self { surfels: surfels.collect(), ..Self::default() }
+    }
+
     /// Makes a surfel of each pixel. Those of an empty model are confirmed at once: they define the object.
     pub fn grow(&mut self, scene: &Scene, camera_from_object: &Rigid, pixels: &[Pixel], keyframe: u16) {
         let first = self.surfels.is_empty();
         let (object_from_camera, reach) = (camera_from_object.inverse(), reach_px(scene, camera_from_object));
-        let made = pixels.iter().filter_map(|&pixel| {
-            let (point, normal) = (scene.frame.point(pixel)?, scene.normal(pixel, reach)?);
-            Some(Surfel {
-                position: pose::apply(&object_from_camera, &point),
-                normal: pose::rotate(&object_from_camera, &normal),
-                colour: scene.frame.rgb(pixel).map(f32::from).into(),
-                keyframe,
-                near_outline: false,
-                weight: normal.dot(&point).powi(2) / point.norm_squared(),
-                colour_weight: 0.0,
-                sightings: if first { SIGHTINGS_TO_CONFIRM } else { 1 },
-                misses: 0,
-            })
-        });
+        let made = pixels.iter().filter_map(|&pixel| Surfel::new(scene, &object_from_camera, pixel, reach));
+        let made =
+            made.map(|surfel| Surfel { keyframe, sightings: if first { SIGHTINGS_TO_CONFIRM } else { 1 }, ..surfel });
         self.surfels.extend(made.take(MAX_SURFELS - self.surfels.len()));
         if first {
             self.measure();
@@ -170,10 +199,12 @@ fn update<S: Simd, F: Fn(Pixel) -> bool>(
         surfel.sightings = surfel.sightings.saturating_add(1);
         model.changes += usize::from(surfel.sightings == SIGHTINGS_TO_CONFIRM);
         let around = [(x.wrapping_sub(reach), y), (x + reach, y), (x, y.wrapping_sub(reach)), (x, y + reach)];
-        surfel.near_outline = !around.into_iter().all(owns);
+        let limit = 0.7 * reach as f32 * scene.largest_step(sighting.depth);
+        surfel.near_outline =
+            !around.into_iter().all(|near| owns(near) && (scene.frame.depth()[near] - sighting.depth).abs() < limit);
 
         // Slanted sightings count for less: they are noisier, and smear along the surface.
-        let weight = sighting.facing * sighting.facing;
+        let weight = sighting.facing * sighting.facing * if surfel.near_outline { OUTLINE_TRUST } else { 1.0 };
         surfel.weight = (surfel.weight + weight).min(MAX_WEIGHT);
         let share = weight / (surfel.weight + f32::EPSILON);
         surfel.position += surfel.normal * (share * sighting.gap);
@@ -205,7 +236,7 @@ fn colour_at(scene: &Scene, point: &Vec3) -> Vec3 {
     let camera = scene.frame.camera();
     let [u, v] = camera.project(point);
     let (x, y) = ((u as u32 as usize).min(camera.width - 2), (v as u32 as usize).min(camera.height - 2));
-    let at = |x: usize, y: usize| Vec3::from(scene.frame.rgb((x, y)).map(f32::from));
+    let at = |x: usize, y: usize| Vec3::from(scene.rgb((x, y)).map(f32::from));
     let row = |y: usize| at(x, y).lerp(&at(x + 1, y), u - x as f32);
     row(y).lerp(&row(y + 1), v - y as f32)
 }
@@ -233,7 +264,7 @@ impl Lighting {
             let surfel = &model.surfels[sighting.surfel as usize];
             if surfel.has_clean_colour() {
                 let [seen, remembered] = &mut sums[lighting.tile(sighting.pixel())];
-                *seen += scene.frame.rgb(sighting.pixel()).map(f32::from).iter().sum::<f32>();
+                *seen += scene.rgb(sighting.pixel()).map(f32::from).iter().sum::<f32>();
                 *remembered += surfel.colour.sum();
             }
         }

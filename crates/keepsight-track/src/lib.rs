@@ -1,6 +1,7 @@
 //! Model-free 6-DoF tracking: finds objects, follows them, labels their pixels and grows their models.
 
 mod births;
+mod camera_motion;
 pub mod jcsd;
 mod labels;
 mod motion;

@@ -38,3 +38,34 @@ impl Motion {
         self.world_from_object = world_from_object;
     }
 }
+
+/// Tells whether an object has been left alone.
+#[derive(Clone, Copy, Debug)]
+pub struct Rest {
+    place: Pose,
+    seconds: f64,
+}
+
+impl Rest {
+    /// How far a resting object's measured pose may wander, in metres and radians.
+    const WANDER: (f64, f64) = (0.006, 0.12);
+    /// Seconds without a move, after which an object is at rest again.
+    const SETTLING: f64 = 0.5;
+
+    /// At rest from the start.
+    pub fn at(place: Pose) -> Self {
+        Self { place, seconds: Self::SETTLING }
+    }
+
+    /// Takes a pose that was measured `seconds` after the last one.
+    pub fn advance(&mut self, pose: Pose, seconds: f64) {
+        let change = self.place.inv_mul(&pose);
+        let stayed = change.translation.vector.norm() < Self::WANDER.0 && change.rotation.angle() < Self::WANDER.1;
+        *self =
+            if stayed { Self { seconds: self.seconds + seconds, ..*self } } else { Self { place: pose, seconds: 0.0 } };
+    }
+
+    pub fn holds(&self) -> bool {
+        self.seconds >= Self::SETTLING
+    }
+}

@@ -65,7 +65,7 @@ pub fn learn(track: &mut Track, moment: &Moment) {
     let samples = own.filter_map(|pixel| {
         let point = scene.frame.point(pixel)?;
         let area = (1.0 - kept) * area(scene, point.z, stride);
-        Some((pose::apply(&object_from_camera, &point), colour::ranges(scene.frame.rgb(pixel)), area))
+        Some((pose::apply(&object_from_camera, &point), colour::ranges(scene.rgb(pixel)), area))
     });
     let grid = descriptor(&mut track.descriptor, &track.model);
     grid.make_room_for(&track.model);

@@ -26,7 +26,7 @@ pub fn locate(tracks: &mut [Track], moment: &Moment, scorer: &dyn Scorer) {
     tracks.par_iter_mut().for_each(|track| {
         track.predict(moment);
         if is_sought(track, moment) {
-            track.camera_from_object = track.aligned_from(moment, track.camera_from_object);
+            track.camera_from_object = track.aligned_from(moment, &track.camera_from_object);
         }
         track.observe(&moment.scene);
     });
@@ -79,7 +79,7 @@ fn refresh_descriptor(track: &mut Track) {
 
 /// Polishes `estimate`, and adopts it if it is clearly better than the track's pose.
 fn try_pose(track: &mut Track, moment: &Moment, estimate: Rigid) {
-    let (polished, mut sightings) = (track.aligned_from(moment, estimate), Sightings::default());
+    let (polished, mut sightings) = (track.aligned_from(moment, &estimate), Sightings::default());
     sightings.observe(&track.model, &moment.scene, &polished);
     // A twin next door fits as well as the object itself, so matches on a neighbour count as contradictions.
     let merit = |sightings: &Sightings| {

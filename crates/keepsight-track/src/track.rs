@@ -2,7 +2,7 @@
 
 use crate::jcsd::{Grid, Points};
 use crate::labels::{Claims, Keyframes, Palette, Segment};
-use crate::motion::Motion;
+use crate::motion::{Motion, Rest};
 use crate::particles::Particle;
 use crate::tracker::Moment;
 use keepsight_core::{Id, Model, ModelPoint, ObjectResult, Pose, Rigid, State, Vec3, pose};
@@ -27,6 +27,7 @@ pub struct Track {
     pub id: Id,
     pub state: State,
     pub motion: Motion,
+    pub rest: Rest,
     pub resting: Option<Resting>,
     pub model: SurfaceModel,
     pub keyframes: Keyframes,
@@ -58,6 +59,7 @@ impl Track {
             id,
             state: State::Tracked,
             motion: Motion::at_rest(moment.world_from(&camera_from_object)),
+            rest: Rest::at(moment.world_from(&camera_from_object)),
             resting: support.map(|support| Resting::on(support, &camera_from_object)),
             model: SurfaceModel::default(),
             keyframes: Keyframes::default(),
@@ -86,11 +88,15 @@ impl Track {
         self.camera_from_object = moment.camera_from(&self.motion.predict(moment.elapsed));
     }
 
-    /// The pose near `camera_from_object` at which the model fits best.
-    pub fn aligned_from(&self, moment: &Moment, camera_from_object: Rigid) -> Rigid {
+    /// The pose near `start` at which the model fits best.
+    pub fn aligned_from(&self, moment: &Moment, start: &Rigid) -> Rigid {
         let root_time = (moment.elapsed as f32).clamp(0.01, 1.0).sqrt();
         let (shift_sigma, turn_sigma) = (SHIFT_SIGMA * root_time, TURN_SIGMA * root_time);
-        align(&self.model, &moment.scene, &Prior { camera_from_object, shift_sigma, turn_sigma, resting: self.resting })
+        // The prior is that it has not turned. Were it the prediction, a plain cup's spin would feed on its own noise.
+        let camera_from_object =
+            Rigid::from_parts(start.translation, moment.camera_from(&self.motion.world_from_object).rotation);
+        let prior = Prior { camera_from_object, shift_sigma, turn_sigma, resting: self.resting };
+        align(&self.model, &moment.scene, start, &prior)
     }
 
     /// Holds the model against the frame at the current pose.
@@ -113,7 +119,7 @@ impl Track {
         let count = count.min(near.len());
         (0..count)
             .map(|index| near[index * near.len() / count])
-            .map(|(pixel, point)| (point, scene.frame.rgb(pixel)))
+            .map(|(pixel, point)| (point, scene.rgb(pixel)))
             .collect()
     }
 
@@ -131,6 +137,7 @@ impl Track {
         if measured {
             let world_from_object = moment.world_from(&self.camera_from_object);
             self.motion.advance(world_from_object, if self.state == State::Tracked { moment.elapsed } else { 0.0 });
+            self.rest.advance(world_from_object, moment.elapsed);
             self.usual_quality +=
                 (fit.quality() - self.usual_quality) * (moment.elapsed as f32 / QUALITY_MEMORY).min(1.0);
             (self.state, self.last_fit, self.unseen) = (State::Tracked, fit, 0.0);

@@ -1,13 +1,14 @@
 //! The pipeline that each frame goes through.
 
 use crate::births::{self, Newcomers};
+use crate::camera_motion::CameraMotion;
 use crate::jcsd::{CpuScorer, Scorer};
 use crate::labels::{Claims, Strangeness};
 use crate::track::Track;
 use crate::{Method, Settings, published, rescue};
 use keepsight_core::random::{self, Rng};
 use keepsight_core::{Frame, FrameResult, Id, Image, Model, Pose, Rigid, State, pose};
-use keepsight_geometry::{Pixel, Scene, Support, find_support, standing_clusters};
+use keepsight_geometry::{Pixel, Registration, Scene, Support, find_support, standing_clusters};
 use rayon::prelude::*;
 use std::sync::Arc;
 use std::time::Instant;
@@ -83,6 +84,8 @@ impl Moment<'_> {
 pub struct Tracker {
     settings: Settings,
     scorer: Box<dyn Scorer>,
+    registration: Registration,
+    camera_motion: CameraMotion,
     supports: Vec<Support>,
     tracks: Vec<Track>,
     /// `None` once a mask has said which objects to follow.
@@ -97,6 +100,8 @@ impl Tracker {
         Self {
             settings,
             scorer: Box::new(CpuScorer::default()),
+            registration: Registration::default(),
+            camera_motion: CameraMotion::default(),
             supports: Vec::new(),
             tracks: Vec::new(),
             newcomers: Some(Newcomers::default()),
@@ -119,17 +124,23 @@ impl Tracker {
         let earlier_labels = self.last.as_ref().map(|last| &*last.labels);
         let earlier_labels =
             earlier_labels.filter(|labels| (labels.width(), labels.height()) == (camera.width, camera.height));
-        let known_pose =
-            frame.world_from_camera().copied().or(self.last.as_ref().and_then(|last| last.world_from_camera));
         let sweeps = self.since_sweep + elapsed >= SWEEP_INTERVAL;
 
-        let supports = self.follow_supports(frame, frame.mask().or(earlier_labels), sweeps, number);
+        let before = self.camera_motion.world_from_camera();
+        let mut scene = Scene { noise: Scene::new(frame, &self.supports).noise, ..Scene::new(frame, &[]) };
+        if sweeps {
+            self.registration.observe(&scene);
+        }
+        scene.colour_offset = self.registration.offset();
+        let world_from_camera = self.camera_motion.locate(&scene, elapsed);
+        let new_from_old = pose::rigid(&world_from_camera.inv_mul(&before));
+        let supports = self.follow_supports(frame, &new_from_old, frame.mask().or(earlier_labels), sweeps, number);
         let moment = Moment {
-            scene: Scene::new(frame, &supports),
+            scene: Scene { colour_offset: scene.colour_offset, ..Scene::new(frame, &supports) },
             settings: &self.settings,
             elapsed,
             sweeps,
-            world_from_camera: known_pose.unwrap_or_default(),
+            world_from_camera,
             number,
             earlier_labels,
         };
@@ -148,12 +159,14 @@ impl Tracker {
             }
         }
         paint(&self.tracks[known..], &mut labels);
+        let at_rest = self.tracks.iter().filter(|track| track.rest.holds()).map(|track| track.id);
+        self.camera_motion.remember(&moment.scene, &labels, at_rest.collect());
 
         let camera_from_world = moment.world_from_camera.inverse();
         let result = FrameResult {
             frame: number,
             stamp_ns: frame.stamp_ns(),
-            world_from_camera: known_pose,
+            world_from_camera,
             objects: self.tracks.iter().map(|track| track.result(&camera_from_world)).collect(),
             labels: Arc::new(labels),
             compute_ms: 1e3 * start.elapsed().as_secs_f64(),
@@ -189,11 +202,15 @@ impl Tracker {
         Ok(now_ns.abs_diff(before_ns) as f64 / 1e9)
     }
 
-    fn follow_supports(&self, frame: &Frame, labels: Option<&Image<Id>>, sweeps: bool, number: u64) -> Vec<Support> {
-        let before = self.last.as_ref().and_then(|last| last.world_from_camera);
-        let new_from_old =
-            frame.world_from_camera().zip(before).map(|(now, before)| pose::rigid(&now.inv_mul(&before)));
-        let moved = self.supports.iter().map(|support| support.moved(&new_from_old.unwrap_or_default()));
+    fn follow_supports(
+        &self,
+        frame: &Frame,
+        new_from_old: &Rigid,
+        labels: Option<&Image<Id>>,
+        sweeps: bool,
+        number: u64,
+    ) -> Vec<Support> {
+        let moved = self.supports.iter().map(|support| support.moved(new_from_old));
         let refitted: Vec<Support> = moved.filter_map(|support| support.refitted(frame, labels)).collect();
         // Until something has been found on it, a plane is only a guess, and a better one may come into view.
         let just_lost = refitted.len() < self.supports.len();

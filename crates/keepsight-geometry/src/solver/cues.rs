@@ -2,6 +2,7 @@
 
 use super::lanes::Lanes;
 use super::system::{LaneSystem, System};
+use crate::surface::OUTLINE_TRUST;
 use crate::{Scene, Surfel};
 use fearless_simd::{Level, dispatch, f32x8, i32x8, mask32x8, prelude::*};
 use fearless_simd_macros::simd;
@@ -9,7 +10,7 @@ use keepsight_core::{Camera, DepthNoise, Rigid};
 
 /// The scatter of one colour channel, in levels. It is far above a camera's noise, because colour also lags, blurs
 /// and sits out of register with depth, and neighbouring surfels share those errors.
-const COLOUR_SIGMA: f32 = 22.0;
+const COLOUR_SIGMA: f32 = 15.0;
 /// The colour difference at which a surfel's weight has halved.
 const COLOUR_OUTLIER: f32 = 45.0;
 /// A gradient, in levels a pixel, that noise alone reaches. Weaker ones would only add false stiffness.
@@ -28,6 +29,8 @@ pub struct Block {
     colour: [[f32; 8]; 3],
     /// 1 where the colour can be trusted, else 0.
     clean: [f32; 8],
+    /// How far the depth can be trusted, up to 1.
+    firm: [f32; 8],
 }
 
 impl Block {
@@ -44,6 +47,7 @@ impl Block {
                 block.normal[axis][lane] = surfel.normal[axis];
                 block.colour[axis][lane] = surfel.colour[axis];
             }
+            block.firm[lane] = if surfel.near_outline { OUTLINE_TRUST } else { 1.0 };
             block.clean[lane] = f32::from(surfel.has_clean_colour());
         }
         blocks
@@ -59,9 +63,17 @@ pub struct Pass<'a> {
     pub gain: f32,
 }
 
+/// What a [`Pass`] found.
+pub struct Linearised {
+    pub system: System,
+    /// The total weight of the depth residuals.
+    pub depth_weight: f32,
+    /// A better [`Pass::gain`].
+    pub gain: f32,
+}
+
 impl Pass<'_> {
-    /// The system of all cues, and a better gain.
-    pub fn linearise(&self, blocks: &[Block]) -> (System, f32) {
+    pub fn linearise(&self, blocks: &[Block]) -> Linearised {
         dispatch!(Level::new(), simd => linearise(simd, self, blocks))
     }
 }
@@ -79,7 +91,7 @@ struct Placed<S: Simd> {
 
 impl<S: Simd> Placed<S> {
     #[inline(always)]
-    fn new(simd: S, block: &Block, camera: &Camera, camera_from_object: &Rigid) -> Self {
+    fn new(simd: S, block: &Block, camera: &Camera, camera_from_object: &Rigid, border: f32) -> Self {
         let lever = Lanes::load(simd, &block.position).rotated(camera_from_object);
         let point = lever.shifted(&camera_from_object.translation.vector);
         let normal = Lanes::load(simd, &block.normal).rotated(camera_from_object);
@@ -89,11 +101,11 @@ impl<S: Simd> Placed<S> {
             ((x * inverse_depth).mul_add(camera.fx, camera.cx), (y * inverse_depth).mul_add(camera.fy, camera.cy));
         let in_view = z.simd_gt(0.01)
             & normal.dot(&point).simd_lt(0.0)
-            & u.simd_gt(BORDER_PX)
-            & v.simd_gt(BORDER_PX)
-            & u.simd_lt(camera.width as f32 - 1.0 - BORDER_PX)
-            & v.simd_lt(camera.height as f32 - 1.0 - BORDER_PX);
-        let parked = f32x8::splat(simd, BORDER_PX);
+            & u.simd_gt(border)
+            & v.simd_gt(border)
+            & u.simd_lt(camera.width as f32 - 1.0 - border)
+            & v.simd_lt(camera.height as f32 - 1.0 - border);
+        let parked = f32x8::splat(simd, border);
         let (u, v) = (in_view.select(u, parked), in_view.select(v, parked));
         Self { lever, point, normal, inverse_depth, u, v, in_view }
     }
@@ -107,13 +119,17 @@ impl<S: Simd> Placed<S> {
 }
 
 #[simd]
-fn linearise<S: Simd>(simd: S, pass: &Pass, blocks: &[Block]) -> (System, f32) {
+fn linearise<S: Simd>(simd: S, pass: &Pass, blocks: &[Block]) -> Linearised {
     let (scene, camera) = (pass.scene, pass.scene.frame.camera());
     let zero = f32x8::splat(simd, 0.0);
-    let (mut system, mut brightness) = (LaneSystem::new(simd), [zero + 100.0; 2]);
-    let gate = pass.gate_tolerances * scene.tolerance(pass.camera_from_object.translation.z);
+    let (mut system, mut depth_weight, mut brightness) = (LaneSystem::new(simd), zero, [zero + 100.0; 2]);
+    // The tolerance is a constant plus a multiple of the squared depth.
+    let [gate_at_zero, gate_at_one] = [0.0, 1.0].map(|depth| pass.gate_tolerances * scene.tolerance(depth));
+    let [columns, rows] = scene.colour_offset;
+    let (colour_offset, border) =
+        ((rows * camera.width as isize + columns) as i32, BORDER_PX + columns.abs().max(rows.abs()) as f32);
     for block in blocks {
-        let placed = Placed::new(simd, block, camera, &pass.camera_from_object);
+        let placed = Placed::new(simd, block, camera, &pass.camera_from_object, border);
         if !placed.in_view.any_true() {
             continue;
         }
@@ -128,16 +144,20 @@ fn linearise<S: Simd>(simd: S, pass: &Pass, blocks: &[Block]) -> (System, f32) {
         let measured = ray.scaled(depth);
         let offset = placed.point.minus(&measured);
         let (residual, measurable) = (placed.normal.dot(&offset), placed.in_view & depth.simd_gt(0.0));
-        let near = measurable & offset.0[2].abs().simd_lt(2.5 * gate);
-        let closeness = (-(residual * residual) * gate.powi(-2) + 1.0).max(0.0);
+        let gate = (placed.point.0[2] * placed.point.0[2]).mul_add(gate_at_one - gate_at_zero, gate_at_zero);
+        let near = measurable & offset.0[2].abs().simd_lt(gate * 2.5);
+        let closeness = (-(residual * residual) / (gate * gate) + 1.0).max(0.0);
         let agreement = near.select(closeness * closeness, zero);
         let sigma = (depth * depth).mul_add(scene.noise.quadratic, 2.0 * DepthNoise::FLOOR);
-        system.add(&placed.lever, &placed.normal, residual, agreement / (sigma * sigma));
+        let weight = agreement * f32x8::load_array_ref(simd, &block.firm) / (sigma * sigma);
+        system.add(&placed.lever, &placed.normal, residual, weight);
+        depth_weight += weight;
 
         if let Some(image) = scene.frame.colour() {
             let trust = agreement * f32x8::load_array_ref(simd, &block.clean);
             if trust.simd_gt(0.0).any_true() {
-                let texel = Texel::read(simd, image.pixels().as_flattened(), camera.width as i32, &placed);
+                let texel =
+                    Texel::read(simd, image.pixels().as_flattened(), camera.width as i32, colour_offset, &placed);
                 let remembered = Lanes::load(simd, &block.colour);
                 let weight =
                     add_colour(&mut system, camera, &placed, &texel, &remembered.scaled(zero + pass.gain), trust);
@@ -151,7 +171,8 @@ fn linearise<S: Simd>(simd: S, pass: &Pass, blocks: &[Block]) -> (System, f32) {
             add_outline(simd, &mut system, scene, &placed, seen_through, gate);
         }
     }
-    (system.total(), brightness[0].reduce_sum() / brightness[1].reduce_sum())
+    let gain = brightness[0].reduce_sum() / brightness[1].reduce_sum();
+    Linearised { system: system.total(), depth_weight: depth_weight.reduce_sum(), gain }
 }
 
 /// The colour between pixels, and its gradient.
@@ -165,9 +186,9 @@ impl<S: Simd> Texel<S> {
     /// The gradient comes from the four pixels diagonally outside those that give the value. That widens the pull of
     /// an edge, and keeps the two from sharing noise.
     #[inline(always)]
-    fn read(simd: S, bytes: &[u8], width: i32, placed: &Placed<S>) -> Self {
+    fn read(simd: S, bytes: &[u8], width: i32, offset: i32, placed: &Placed<S>) -> Self {
         let (left, top) = (placed.u.floor(), placed.v.floor());
-        let (first, row) = ((top.to_int::<i32x8<S>>() * width + left.to_int::<i32x8<S>>()) * 3, 3 * width);
+        let (first, row) = ((top.to_int::<i32x8<S>>() * width + left.to_int::<i32x8<S>>() + offset) * 3, 3 * width);
         let upper = gather(simd, bytes, first).towards(&gather(simd, bytes, first + 3), placed.u - left);
         let lower = gather(simd, bytes, first + row).towards(&gather(simd, bytes, first + row + 3), placed.u - left);
         let falling = gather(simd, bytes, first + 2 * row + 6).minus(&gather(simd, bytes, first - row - 3));
@@ -220,7 +241,7 @@ fn add_outline<S: Simd>(
     scene: &Scene,
     placed: &Placed<S>,
     seen_through: mask32x8<S>,
-    gate: f32,
+    gate: f32x8<S>,
 ) {
     let (camera, zero) = (scene.frame.camera(), f32x8::splat(simd, 0.0));
     let (mut across, mut down) = (zero, zero);
@@ -234,7 +255,7 @@ fn add_outline<S: Simd>(
             for distance in 1..=OUTLINE_REACH_PX {
                 for signed in [distance, -distance] {
                     let pixel = ((x + signed * step_x) as usize, (y + signed * step_y) as usize);
-                    if camera.rect().contains(pixel) && (scene.frame.depth()[pixel] - depth).abs() < gate {
+                    if camera.rect().contains(pixel) && (scene.frame.depth()[pixel] - depth).abs() < gate[lane] {
                         return (signed as f32).recip();
                     }
                 }

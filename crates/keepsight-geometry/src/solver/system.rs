@@ -5,6 +5,9 @@ use fearless_simd::{f32x8, prelude::*};
 use keepsight_core::Vec3;
 use nalgebra::{Matrix6, Vector6};
 
+/// How many standard deviations a push must reach to move the pose.
+const SIGNIFICANT: f64 = 2.0;
+
 /// The sum of weighted squared residuals, to second order in a shift and a turn.
 #[derive(Default)]
 pub struct System {
@@ -20,12 +23,41 @@ impl System {
         self.gradient += row * f64::from(weight * residual);
     }
 
-    /// The shift and turn that minimise it.
-    pub fn solve(&self) -> Option<(Vec3, Vec3)> {
-        let step = -self.hessian.cholesky()?.solve(&self.gradient).cast::<f32>();
-        step.iter()
+    /// The shift and turn away from the prior's pose that the residuals call for, given the present ones.
+    ///
+    /// Noise in a model's normals pushes steadily along the directions that its shape leaves free, so a plain cup would
+    /// spin and a wall would slide. Each principal direction therefore stays at the prior until the push along it is
+    /// more than noise could give.
+    pub fn solve(
+        &self,
+        now: (Vec3, Vec3),
+        stiffness: (f32, f32),
+        lever: f32,
+        false_stiffness: f32,
+    ) -> Option<(Vec3, Vec3)> {
+        // With turns measured as arcs, all six unknowns are lengths and can be mixed.
+        let pair =
+            |shift: Vec3, turn: Vec3| Vector6::from_iterator(shift.iter().chain(&turn).map(|&value| f64::from(value)));
+        let per_length = pair(Vec3::repeat(1.0), Vec3::repeat(lever.recip()));
+        let now = pair(now.0, now.1).component_div(&per_length);
+        let prior = pair(Vec3::repeat(stiffness.0), Vec3::repeat(stiffness.1 / (lever * lever)));
+        let gradient = self.gradient.component_mul(&per_length);
+        let principal =
+            self.hessian.component_mul(&(per_length * per_length.transpose())).try_symmetric_eigen(1e-9, 100)?;
+
+        let mut wanted = Vector6::zeros();
+        for (direction, &stiffness) in principal.eigenvectors.column_iter().zip(&principal.eigenvalues) {
+            let (offset, slope) = (direction.dot(&now), direction.dot(&gradient));
+            let noise = SIGNIFICANT.powi(2) * stiffness.clamp(0.0, f64::from(false_stiffness));
+            let slope = if slope * slope > noise { slope - noise / slope } else { 0.0 };
+            let held = direction.component_mul(&direction).dot(&prior);
+            wanted += direction * (stiffness * offset - slope) / (stiffness + held);
+        }
+        let wanted = wanted.component_mul(&per_length).cast::<f32>();
+        wanted
+            .iter()
             .all(|value| value.is_finite())
-            .then(|| (step.fixed_rows::<3>(0).into(), step.fixed_rows::<3>(3).into()))
+            .then(|| (wanted.fixed_rows::<3>(0).into(), wanted.fixed_rows::<3>(3).into()))
     }
 }
 

@@ -20,8 +20,7 @@ pub struct FrameRecord {
     time: f64,
     stamp_ns: i64,
     compute_ms: f32,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    world_from_camera: Option<Rows>,
+    world_from_camera: Rows,
     objects: Vec<ObjectRecord>,
 }
 
@@ -52,7 +51,7 @@ impl From<&FrameResult> for FrameRecord {
             time: result.time(),
             stamp_ns: result.stamp_ns,
             compute_ms: result.compute_ms as f32,
-            world_from_camera: result.world_from_camera.as_ref().map(rounded),
+            world_from_camera: rounded(&result.world_from_camera),
             objects: result.objects.iter().map(record).collect(),
         }
     }

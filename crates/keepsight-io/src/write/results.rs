@@ -59,7 +59,7 @@ impl ResultWriter {
                     file
                 }
             };
-            let world_from_object = result.world_from_camera.unwrap_or_default() * object.camera_from_object;
+            let world_from_object = result.world_from_camera * object.camera_from_object;
             file.append(trajectory_line(result.stamp_ns, &world_from_object).as_bytes())?;
         }
         Ok(())

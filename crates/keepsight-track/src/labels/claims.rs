@@ -92,8 +92,7 @@ fn weigh<S: Simd>(simd: S, claims: &mut Claims, scene: &Scene, grid: &Grid, obje
         for (x, cell) in patch.rect().columns().zip(patch.row(y)) {
             claims.costs[cell] = if patch.kinds()[cell] == Kind::Smooth {
                 let point = camera.point(x, y, patch.depths()[cell]);
-                MIN_LIKELIHOOD
-                    / grid.likelihood(simd, object_from_camera, &point, || colour::ranges(scene.frame.rgb((x, y))))
+                MIN_LIKELIHOOD / grid.likelihood(simd, object_from_camera, &point, || colour::ranges(scene.rgb((x, y))))
             } else {
                 f32::MAX
             };

@@ -11,6 +11,8 @@ const MEMORY_PX: f32 = 20_000.0;
 const ODDS: f32 = 4.0;
 const MIN_SHARE: f32 = 0.005;
 const MIN_PIXELS: f32 = 10.0;
+/// Fewer foreign pixels than this in a frame are stray ones, not a hand.
+const MIN_SIGHTING_PX: usize = 40;
 
 /// Two colour histograms.
 #[derive(Clone, Debug)]
@@ -47,7 +49,7 @@ impl Palette {
                 self.own[bin(surfel.colour.map(|channel| channel as u8).into())] += share;
             }
         }
-        if !foreign.is_empty() {
+        if foreign.len() >= MIN_SIGHTING_PX {
             let kept = (-(foreign.len() as f32) / MEMORY_PX).exp();
             self.foreign = self.foreign.map(|count| if count > 1e-3 { count * kept } else { 0.0 });
             foreign.iter().for_each(|&rgb| self.foreign[bin(rgb)] += 1.0);

@@ -1,7 +1,7 @@
 use super::{Claims, Keyframes, Palette};
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
-use keepsight_core::{Id, Image, Rect, Rgb, Rigid, pose};
+use keepsight_core::{Id, Image, Rect, Rgb, Rigid, Vec3, pose};
 use keepsight_geometry::{Kind, OrientedBox, Patch, Pixel, Scene};
 
 /// How far outside the model's box new surface may be taken in one frame, if it is joined to known surface.
@@ -12,6 +12,10 @@ const DETACHED_REACH: f32 = 0.008;
 const EDGE_PX: usize = 3;
 /// How high an object's foot may be, if the support swallows it.
 const FOOT: f32 = 0.008;
+/// A foot falls by at least this many pixel widths a pixel. A raised patch of table beside it is level.
+const MIN_DESCENT: f32 = 0.25;
+/// How far a table's depth may wave beyond its noise.
+const RIPPLE: f32 = 0.012;
 /// No surfel is made this close to something else, since the boundary between the two is a guess.
 const CLEARANCE_PX: usize = 2;
 
@@ -68,6 +72,7 @@ impl Segment {
         }
         self.share_out_edges(scene, patch);
         self.take_back_foot(scene, patch);
+        self.take_back_floor(scene, patch);
     }
 
     fn yield_to(&mut self, claims: &Claims, rival: &Claims) {
@@ -86,23 +91,39 @@ impl Segment {
     fn extend(&mut self, scene: &Scene, patch: &Patch, known: &Strangeness) {
         let object_from_camera = known.camera_from_object.inverse();
         let in_reach = known.bounds.grown(JOINED_REACH).container(known.camera_from_object);
-        let point_of = |cell: usize| {
-            let (x, y) = patch.pixel(cell);
-            scene.frame.camera().point(x, y, patch.depths()[cell])
-        };
+        let point_of = |cell: usize| point_of(scene, patch, cell);
         let mut open = self.cells_of(Owner::Open);
+        let is_close = known.bounds.grown(DETACHED_REACH).container(known.camera_from_object);
+        let mut suspects = Vec::new();
         open.retain(|&cell| {
-            let (point, rgb) = (point_of(cell), scene.frame.rgb(patch.pixel(cell)));
-            let foreign = !in_reach(&point) || {
+            let (point, pixel) = (point_of(cell), patch.pixel(cell));
+            self.owners[cell] = if is_ripple(scene, &point, pixel) {
+                Owner::Support
+            } else if in_reach(&point) {
                 let ruled_out = known.keyframes.rule_out(&pose::apply(&object_from_camera, &point));
-                self.foreign_colours.extend(ruled_out.then_some(rgb));
-                ruled_out || known.palette.is_foreign(rgb)
+                // What is ruled out right at the surface may be the object itself, under a small error in its pose.
+                self.foreign_colours.extend((ruled_out && !is_close(&point)).then(|| scene.rgb(pixel)));
+                suspects.extend((ruled_out || known.palette.is_foreign(scene.rgb(pixel))).then_some(cell));
+                Owner::Open
+            } else {
+                Owner::Foreign
             };
-            if foreign {
-                self.owners[cell] = Owner::Foreign;
-            }
-            !foreign
+            self.owners[cell] == Owner::Open
         });
+        // A finger is a solid patch. A speck or a thread of suspect pixels is noise, and must not start a front.
+        suspects.iter().for_each(|&cell| self.owners[cell] = Owner::Foreign);
+        let is_solid = |cell: usize| {
+            patch.neighbours(cell).iter().all(|&near| !matches!(self.owners[near], Owner::Open | Owner::Own))
+        };
+        suspects.retain(|&cell| {
+            !is_solid(cell)
+                && !patch
+                    .neighbours(cell)
+                    .into_iter()
+                    .any(|near| self.joins(patch, near, Owner::Foreign) && is_solid(near))
+        });
+        suspects.iter().for_each(|&cell| self.owners[cell] = Owner::Open);
+        open.retain(|&cell| self.owners[cell] == Owner::Open);
 
         // Foreign fronts go first, and so win a tie.
         let mut front = Vec::new();
@@ -120,7 +141,6 @@ impl Segment {
             }
         }
 
-        let is_close = known.bounds.grown(DETACHED_REACH).container(known.camera_from_object);
         for cell in open {
             if self.owners[cell] == Owner::Open {
                 self.owners[cell] = if is_close(&point_of(cell)) { Owner::Own } else { Owner::Foreign };
@@ -165,19 +185,60 @@ impl Segment {
         let camera = scene.frame.camera();
         for _ in 0..(FOOT / camera.footprint(depth)).ceil().min(12.0) as usize {
             for cell in std::mem::take(&mut front) {
-                let parent_depth = patch.depths()[cell];
+                let parent = point_of(scene, patch, cell);
+                let Some(support) = scene.support_under(&parent) else { continue };
+                let lower = support.height(&parent) - MIN_DESCENT * camera.footprint(parent.z);
                 for near in patch.neighbours(cell) {
-                    let depth = patch.depths()[near];
-                    if self.owners[near] != Owner::Support || (depth - parent_depth).abs() > scene.largest_step(depth) {
+                    if self.owners[near] != Owner::Support {
                         continue;
                     }
-                    let (x, y) = patch.pixel(near);
-                    let point = camera.point(x, y, depth);
-                    if scene.support_under(&point).is_some_and(|s| s.height(&point) > 1.5 * s.height_sigma(depth)) {
+                    let point = point_of(scene, patch, near);
+                    let descends = (1.5 * support.height_sigma(point.z)..lower).contains(&support.height(&point));
+                    if descends && (point.z - parent.z).abs() < scene.largest_step(point.z) {
                         self.owners[near] = Owner::Own;
                         front.push(near);
                     }
                 }
+            }
+        }
+    }
+
+    /// The inside bottom of a bowl is as low as the support. It is a patch of support that the object encloses, and
+    /// that is raised as a whole or has the object's colour. The table that shows through a handle is neither.
+    fn take_back_floor(&mut self, scene: &Scene, patch: &Patch) {
+        let (mut enclosed, stride) =
+            (dispatch!(Level::new(), simd => enclosed_support(simd, &self.owners, patch.stride())), patch.stride());
+        let rgb = |cell: usize| Vec3::from(scene.rgb(patch.pixel(cell)).map(f32::from));
+        let mean = |cells: &mut dyn Iterator<Item = usize>| {
+            let (sum, count) = cells.fold((Vec3::zeros(), 0.0), |(sum, count), cell| (sum + rgb(cell), count + 1.0));
+            sum / count
+        };
+        for first in dispatch!(Level::new(), simd => cells_where(simd, enclosed.iter().copied(), 0)) {
+            let (mut floor, mut shore, mut next) =
+                (Vec::from_iter(std::mem::take(&mut enclosed[first]).then_some(first)), Vec::new(), 0);
+            while let Some(&cell) = floor.get(next) {
+                next += 1;
+                for near in patch.neighbours(cell) {
+                    floor.extend(std::mem::take(&mut enclosed[near]).then_some(near));
+                    shore.extend(self.is_own(near).then_some(near));
+                }
+            }
+            let rise = |&cell: &usize| {
+                let point = scene.frame.point(patch.pixel(cell))?;
+                scene.support_under(&point).map(|support| support.height(&point) / support.height_sigma(point.z))
+            };
+            let has_own_colour = || {
+                let rim = patch.row(patch.rect().top).chain(patch.row(patch.rect().bottom - 1)).step_by(stride / 8 + 1);
+                let (colour, table) = (
+                    mean(&mut floor.iter().copied()),
+                    mean(&mut rim.filter(|&cell| self.owners[cell] == Owner::Support)),
+                );
+                2.0 * (colour - mean(&mut shore.iter().copied())).norm() < (colour - table).norm()
+            };
+            if !floor.is_empty()
+                && (floor.iter().filter_map(rise).sum::<f32>() > floor.len() as f32 || has_own_colour())
+            {
+                floor.into_iter().for_each(|cell| self.owners[cell] = Owner::Own);
             }
         }
     }
@@ -235,6 +296,20 @@ impl Segment {
     }
 }
 
+#[inline(always)]
+fn point_of(scene: &Scene, patch: &Patch, cell: usize) -> Vec3 {
+    let (x, y) = patch.pixel(cell);
+    scene.frame.camera().point(x, y, patch.depths()[cell])
+}
+
+/// A shiny or blank table reads as low, level waves, and mirrors what stands on it into the space below.
+fn is_ripple(scene: &Scene, point: &Vec3, pixel: Pixel) -> bool {
+    scene.support_under(point).is_some_and(|support| {
+        let is_level = || scene.normal(pixel, 3).is_some_and(|normal| normal.dot(&support.up) > 0.8);
+        (-3.0 * RIPPLE..RIPPLE).contains(&support.height(point)) && (support.height(point) < 0.0 || is_level())
+    })
+}
+
 /// Unclaimed smooth pixels are open only within `depths`.
 #[simd]
 fn take_claimed<S: Simd>(_: S, owners: &mut [Owner], claims: &Claims, depths: std::ops::Range<f32>) {
@@ -255,6 +330,30 @@ fn own_beside_support<S: Simd>(simd: S, owners: &[Owner], stride: usize) -> Vec<
     let on = |owner: &Owner| *owner == Owner::Support;
     let beside = cells.map(|((((cell, a), b), c), d)| (*cell == Owner::Own) & (on(a) | on(b) | on(c) | on(d)));
     cells_where(simd, beside, stride)
+}
+
+/// Which cells are support, with cells of the object somewhere to their left, to their right, above and below.
+#[simd]
+fn enclosed_support<S: Simd>(_: S, owners: &[Owner], stride: usize) -> Vec<bool> {
+    let mut enclosed: Vec<bool> = owners.iter().map(|&owner| owner == Owner::Support).collect();
+    let rows = owners.len() / stride;
+    for downwards in [true, false] {
+        let mut passed = vec![false; stride];
+        for row in (0..rows).map(|row| stride * if downwards { row } else { rows - 1 - row }) {
+            for ((enclosed, passed), &owner) in enclosed[row..].iter_mut().zip(&mut passed).zip(&owners[row..]) {
+                *passed |= owner == Owner::Own;
+                *enclosed &= *passed;
+            }
+        }
+    }
+    for (enclosed, owners) in enclosed.chunks_exact_mut(stride).zip(owners.chunks_exact(stride)) {
+        if enclosed.iter().fold(false, |any, &cell| any | cell) {
+            let is_own = |owner: &Owner| *owner == Owner::Own;
+            enclosed[..owners.iter().position(is_own).unwrap_or(stride)].fill(false);
+            enclosed[owners.iter().rposition(is_own).unwrap_or(0)..].fill(false);
+        }
+    }
+    enclosed
 }
 
 /// The places, counted from `first`, at which `tests` holds. Few do, so they are looked for 32 at a time.

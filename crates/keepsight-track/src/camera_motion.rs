@@ -1,0 +1,162 @@
+//! The camera's own motion, where the input has no odometry: the background is tracked as one more rigid body.
+
+use crate::motion::Motion;
+use keepsight_core::{Id, Image, Pose, Rect, Rigid, Vec3, pose};
+use keepsight_geometry::{Pixel, Prior, Scene, Sightings, SurfaceModel, align};
+
+/// Places in the image that each give a view one surfel.
+const PLACES: usize = 500;
+/// Resting objects get this many more between them. Over a blank table they are the only landmarks.
+const LANDMARK_PLACES: usize = 250;
+/// Depth further off than this is too coarse to help.
+const MAX_DEPTH: f32 = 3.0;
+/// How far a moving camera may be from where it was, in metres and radians. Loose, since it is only for a blank scene.
+const FREE: (f32, f32) = (0.01, 0.02);
+/// The same while asking whether it has moved at all. So stiff that only clear evidence stirs it.
+const FIXED: (f32, f32) = (0.0005, 0.0005);
+/// A view is replaced once less than this share of it is still seen.
+const MIN_OVERLAP: f32 = 0.8;
+/// A camera at rest stays exactly at rest until the background is this many pixels from where it was.
+const STILL_PX: f32 = 0.5;
+
+/// One view of what does not move, in a frame at its centroid.
+struct Backdrop {
+    model: SurfaceModel,
+    world_from_model: Pose,
+}
+
+impl Backdrop {
+    fn of(scene: &Scene, world_from_camera: &Pose, pixels: &[Pixel]) -> Option<Self> {
+        let centroid = pixels.iter().filter_map(|&pixel| scene.frame.point(pixel)).sum::<Vec3>() / pixels.len() as f32;
+        let camera_from_model = Rigid::from(centroid);
+        (!pixels.is_empty()).then(|| Self {
+            model: SurfaceModel::snapshot(scene, &camera_from_model, pixels),
+            world_from_model: world_from_camera * pose::precise(&camera_from_model),
+        })
+    }
+
+    fn seen_from(&self, world_from_camera: &Pose) -> Rigid {
+        pose::rigid(&world_from_camera.inv_mul(&self.world_from_model))
+    }
+
+    /// The camera's pose, searched from `start` and held towards `before`.
+    fn locate(&self, scene: &Scene, start: &Pose, before: &Pose, (shift_sigma, turn_sigma): (f32, f32)) -> Pose {
+        let prior = Prior { camera_from_object: self.seen_from(before), shift_sigma, turn_sigma, resting: None };
+        self.world_from_model * pose::precise(&align(&self.model, scene, &self.seen_from(start), &prior)).inverse()
+    }
+
+    /// About how many pixels it moves between two poses of the camera.
+    fn flow_px(&self, scene: &Scene, from: &Pose, to: &Pose) -> f32 {
+        let (from, to) = (self.seen_from(from), self.seen_from(to));
+        let ((shift, turn), range) = (pose::nudge_between(&from, &to), from.translation.vector.norm());
+        (shift.norm() + turn.norm() * range / 2.0) / scene.frame.camera().footprint(range)
+    }
+
+    fn is_in_view(&self, scene: &Scene, world_from_camera: &Pose) -> bool {
+        let mut sightings = Sightings::default();
+        sightings.observe(&self.model, scene, &self.seen_from(world_from_camera));
+        sightings.fit.visible_fraction() >= MIN_OVERLAP
+    }
+}
+
+/// Follows the camera from the first frame on.
+pub struct CameraMotion {
+    /// Here the moving object is the camera.
+    motion: Motion,
+    /// Says whether the camera has moved. It has no objects, so one that starts to slide cannot take the camera along.
+    bare: Option<Backdrop>,
+    /// Says where the camera has moved to.
+    furnished: Option<Backdrop>,
+    /// The objects in the furnished view.
+    landmarks: Vec<Id>,
+}
+
+impl Default for CameraMotion {
+    fn default() -> Self {
+        Self { motion: Motion::at_rest(Pose::identity()), bare: None, furnished: None, landmarks: Vec::new() }
+    }
+}
+
+impl CameraMotion {
+    /// The camera's pose in the last frame.
+    pub fn world_from_camera(&self) -> Pose {
+        self.motion.world_from_object
+    }
+
+    /// Finds the camera's pose, `elapsed` seconds after the last frame.
+    pub fn locate(&mut self, scene: &Scene, elapsed: f64) -> Pose {
+        let measured = scene.frame.world_from_camera().copied().or_else(|| self.measure(scene, elapsed));
+        self.motion.advance(measured.unwrap_or(self.world_from_camera()), elapsed);
+        self.world_from_camera()
+    }
+
+    /// `None` if the camera has not moved, or nothing says where to.
+    fn measure(&mut self, scene: &Scene, elapsed: f64) -> Option<Pose> {
+        let (before, predicted) = (self.world_from_camera(), self.motion.predict(elapsed));
+        // With no background at all, a moving camera and a moving object are the same thing.
+        let bare = self.bare.as_ref()?;
+        let still = bare.flow_px(scene, &before, &predicted) < 4.0 * STILL_PX
+            && bare.flow_px(scene, &before, &bare.locate(scene, &before, &before, FIXED)) < STILL_PX;
+        let measured =
+            self.furnished.as_ref().filter(|_| !still).map(|view| view.locate(scene, &predicted, &before, FREE));
+        if !bare.is_in_view(scene, &measured.unwrap_or(before)) {
+            self.bare = None;
+        }
+        measured
+    }
+
+    /// Takes new views if the old ones have been used up, or show an object that is no longer `at_rest`.
+    pub fn remember(&mut self, scene: &Scene, labels: &Image<Id>, at_rest: Vec<Id>) {
+        if scene.frame.world_from_camera().is_some() {
+            self.bare = None;
+            return;
+        }
+        if self.bare.is_some() && self.landmarks == at_rest {
+            return;
+        }
+        let (rect, world_from_camera) = (scene.frame.camera().rect(), self.world_from_camera());
+        let side = rect.stride_for(PLACES);
+        let place = |(left, top): Pixel| Rect { left, top, right: left + side, bottom: top + side };
+        let unlabelled = |pixel: Pixel| labels[pixel] == 0;
+        let mut pixels: Vec<_> =
+            rect.pixels(side).filter_map(|corner| most_contrast(scene, place(corner), unlabelled)).collect();
+        if self.bare.is_none() {
+            self.bare = Backdrop::of(scene, &world_from_camera, &pixels);
+        }
+        let is_landmark = |pixel: Pixel| labels[pixel] != 0 && at_rest.contains(&labels[pixel]);
+        let inside =
+            rect.pixels(side.div_ceil(6)).filter(|&pixel| is_landmark(pixel) && is_inside(scene, pixel, is_landmark));
+        let inside: Vec<_> = inside.collect();
+        pixels.extend(inside.iter().step_by(inside.len().div_ceil(LANDMARK_PLACES).max(1)));
+        (self.furnished, self.landmarks) = (Backdrop::of(scene, &world_from_camera, &pixels), at_rest);
+    }
+}
+
+/// The pixel of `place` with the most contrast, among those well inside an `allowed` surface.
+fn most_contrast(scene: &Scene, place: Rect, allowed: impl Fn(Pixel) -> bool + Copy) -> Option<Pixel> {
+    let camera = scene.frame.camera();
+    let mut best = None;
+    for (x, y) in place
+        .overlap(&Rect { left: 1, top: 1, right: camera.width - 1, bottom: camera.height - 1 })
+        .pixels(place.stride_for(25))
+    {
+        let [left, right, above, below] =
+            [(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)].map(|near| u16::from(scene.rgb(near)[1]));
+        let candidate = Some((left.abs_diff(right) + above.abs_diff(below), (x, y)));
+        if candidate > best && is_inside(scene, (x, y), allowed) {
+            best = candidate;
+        }
+    }
+    best.map(|(_, pixel)| pixel)
+}
+
+fn is_inside(scene: &Scene, (x, y): Pixel, allowed: impl Fn(Pixel) -> bool) -> bool {
+    const CLEAR_PX: usize = 3;
+    let (depths, rect) = (scene.frame.depth(), scene.frame.camera().rect());
+    let depth = depths[(x, y)];
+    let continues = |near: Pixel| {
+        rect.contains(near) && (depths[near] - depth).abs() < 2.0 * scene.largest_step(depth) && allowed(near)
+    };
+    let around = [(x.wrapping_sub(CLEAR_PX), y), (x + CLEAR_PX, y), (x, y.wrapping_sub(CLEAR_PX)), (x, y + CLEAR_PX)];
+    depth > 0.0 && depth < MAX_DEPTH && around.into_iter().all(continues)
+}
