@@ -42,7 +42,8 @@ impl Camera {
     /// The pixel that sees `point`, if one does.
     #[inline(always)]
     pub fn pixel(&self, point: &Vec3) -> Option<(usize, usize)> {
-        let [x, y] = self.project(point).map(|coordinate| coordinate + 0.5);
+        let [u, v] = self.project(point);
+        let (x, y) = (u + 0.5, v + 0.5);
         let seen = point.z > 0.0 && x >= 0.0 && y >= 0.0 && x < self.width as f32 && y < self.height as f32;
         seen.then_some((x as u32 as usize, y as u32 as usize))
     }

@@ -1,6 +1,6 @@
 //! Smoothed Color Ranging: a colour as eight weights that sum to one.
 
-use crate::Rgb;
+use crate::{Rgb, Vec3};
 
 /// Weights of red, yellow, green, cyan, blue, purple, light grey and dark grey.
 pub type Ranges = [f32; 8];
@@ -8,12 +8,24 @@ pub type Ranges = [f32; 8];
 const LIGHT_GREY: usize = 6;
 const DARK_GREY: usize = 7;
 
+/// A colour as a vector of three levels.
+#[inline(always)]
+pub fn levels([red, green, blue]: Rgb) -> Vec3 {
+    Vec3::new(f32::from(red), f32::from(green), f32::from(blue))
+}
+
+/// The colour nearest to three levels.
+#[inline(always)]
+pub fn rounded(levels: &Vec3) -> Rgb {
+    [(levels.x + 0.5) as u8, (levels.y + 0.5) as u8, (levels.z + 0.5) as u8]
+}
+
 /// Shares a colour between its two nearest hues and the two greys.
 ///
 /// Hue means little in pale or dark pixels, so these pass their weight smoothly to the greys.
-#[inline]
+#[inline(always)]
 pub fn ranges(rgb: Rgb) -> Ranges {
-    let [red, green, blue] = rgb.map(f32::from);
+    let [red, green, blue] = [f32::from(rgb[0]), f32::from(rgb[1]), f32::from(rgb[2])];
     let value = f32::from(rgb[0].max(rgb[1]).max(rgb[2]));
     let chroma = value - f32::from(rgb[0].min(rgb[1]).min(rgb[2]));
     let ramp = |x: f32, start: f32, length: f32| ((x - start) * length.recip()).clamp(0.0, 1.0);

@@ -50,16 +50,16 @@ pub fn standing_clusters(scene: &Scene, labels: Option<&Image<Id>>) -> Vec<Clust
     let mut found = Vec::new();
     for support in scene.supports {
         let Some(ground @ Ground { stride, .. }) = Ground::new(scene, support, &samples) else { continue };
-        let mut above = Vec::new();
-        scene.frame.camera().rect().pixels(stride).for_each(|pixel| {
-            if let Some(point) = scene.frame.point(pixel)
-                && ground.is_under(&point)
-                && labels.is_none_or(|labels| labels[pixel] == 0)
-                && !is_flying(scene, pixel)
-            {
-                above.push((pixel, point));
+        let (mut above, camera) = (Vec::new(), scene.frame.camera());
+        for y in (0..camera.height).step_by(stride) {
+            for (x, &depth) in scene.frame.depth().row(y).iter().enumerate().step_by(stride) {
+                let (pixel, point) = ((x, y), camera.point(x, y, depth));
+                if ground.is_under(&point) && labels.is_none_or(|labels| labels[pixel] == 0) && !is_flying(scene, pixel)
+                {
+                    above.push((pixel, point));
+                }
             }
-        });
+        }
         let objects =
             euclidean_clusters(scene, &support.up, stride, &above).into_iter().filter(|cluster| ground.bears(cluster));
         found.extend(objects.map(|cluster| cluster.filled_in(scene, stride)));
@@ -91,13 +91,20 @@ impl<'a> Ground<'a> {
             samples.points.iter().filter(|point| support.holds(point)).map(|point| point.z).collect();
         depths.sort_by(f32::total_cmp);
         let stride = (PITCH / scene.frame.camera().footprint(*depths.get(depths.len() / 2)?)) as usize;
-        Some(Self { scene, support, stride: stride.clamp(2, 6), reach: depths.last()? + MAX_RADIUS })
+        Some(Self {
+            scene,
+            support,
+            stride: stride.clamp(2, 6),
+            reach: depths[depths.len() * 95 / 100] + 2.0 * MAX_RADIUS,
+        })
     }
 
     /// Keeps a little more than [`MAX_HEIGHT`], so that a cluster which goes on upwards shows it.
+    #[inline(always)]
     fn is_under(&self, point: &Vec3) -> bool {
         let height = self.support.height(point);
-        point.z < self.reach
+        point.z > 0.0
+            && point.z < self.reach
             && height > 0.0
             && height < 1.1 * MAX_HEIGHT
             && !self.support.holds_within(point, CLEARANCE)

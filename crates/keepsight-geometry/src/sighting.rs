@@ -3,7 +3,7 @@
 use crate::{Pixel, Scene, SurfaceModel};
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
-use keepsight_core::{Rect, Rgb, Rigid, Vec3, pose};
+use keepsight_core::{Rect, Rgb, Rigid, Vec3, colour, pose};
 
 /// Cosine of 75 degrees. Past that slant readings are too poor to count for or against a pose.
 pub(crate) const MIN_FACING: f32 = 0.26;
@@ -116,6 +116,23 @@ impl Sightings {
         dispatch!(Level::new(), simd => observe(simd, self, model, scene, camera_from_object));
     }
 
+    /// Whether the measured surface runs on past the model on most sides. Then the model is lying on something larger.
+    pub fn is_embedded(&self, scene: &Scene) -> bool {
+        const BEYOND_PX: isize = 6;
+        let runs_on = |[right, down]: [isize; 2]| {
+            let reach = |seen: &&Sighting| right * seen.pixel[0] as isize + down * seen.pixel[1] as isize;
+            let rim = self.list.iter().filter(|seen| seen.confirmed).max_by_key(reach)?;
+            let (x, y) = rim.pixel();
+            let beyond = (x.checked_add_signed(right * BEYOND_PX)?, y.checked_add_signed(down * BEYOND_PX)?);
+            let point = scene.frame.camera().rect().contains(beyond).then(|| scene.frame.point(beyond))??;
+            let continues =
+                (point.z - rim.depth).abs() < 2.0 * scene.largest_step(point.z) && !scene.on_support(&point);
+            Some(continues && !differ(&colour::levels(scene.rgb((x, y))), scene.rgb(beyond)))
+        };
+        let sides = [[1, 0], [1, 1], [0, 1], [-1, 1], [-1, 0], [-1, -1], [0, -1], [1, -1]];
+        2 * sides.into_iter().filter(|&side| runs_on(side) == Some(true)).count() >= sides.len()
+    }
+
     /// The block of pixels that the model falls on.
     pub fn rect(&self) -> Rect {
         Rect::around(self.list.iter().map(Sighting::pixel))
@@ -178,7 +195,8 @@ fn observe<S: Simd>(_: S, sightings: &mut Sightings, model: &SurfaceModel, scene
 
 #[inline(always)]
 fn differ(remembered: &Vec3, seen: Rgb) -> bool {
-    let seen = Vec3::from(seen.map(f32::from));
+    let seen = colour::levels(seen);
     let gain = (seen.sum() / (remembered.sum() + 1.0)).clamp(GAIN_LIMIT.recip(), GAIN_LIMIT);
-    (seen - remembered * gain).abs().sum() > COLOUR_LIMIT
+    let difference = seen - remembered * gain;
+    difference.x.abs() + difference.y.abs() + difference.z.abs() > COLOUR_LIMIT
 }

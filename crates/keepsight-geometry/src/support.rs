@@ -18,8 +18,8 @@ pub(crate) const UNEVENNESS: f32 = 0.0025;
 const KEPT_SHARE: f32 = 0.9;
 /// A wide refit's successive extra allowances: a hand-held camera moves the plane by centimetres between frames.
 const WIDE_SLACK: [f32; 5] = [0.04, 0.015, 0.005, 0.0, 0.0];
-/// Turns the median absolute residual of a Gaussian into its standard deviation.
-const SIGMAS_PER_MEDIAN: f32 = 1.4826;
+/// Turns the mean difference between two readings into their standard deviation: half the root of pi.
+const SIGMAS_PER_MEAN_DIFFERENCE: f32 = 0.886;
 
 /// A plane that objects stand on, in the camera frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -99,7 +99,7 @@ impl Support {
             let inverse_depth = f64::from(point.z.recip());
             let ray = point.cast::<f64>() * inverse_depth;
             let weighted = ray * f64::from(weight(point));
-            lhs += weighted * ray.transpose();
+            lhs += Matrix3::from_columns(&[weighted * ray.x, weighted * ray.y, weighted]);
             rhs += weighted * inverse_depth;
         }
         let w = lhs.cholesky()?.solve(&rhs).cast::<f32>();
@@ -110,14 +110,13 @@ impl Support {
     /// Successive inliers are nearly always neighbours. Their difference holds the noise, but not the table's warp.
     fn measure_noise(&self, inliers: &[Vec3]) -> DepthNoise {
         let depth_error = |point: &Vec3| self.height(point) * point.z / self.camera_height;
-        let quadratic = |pair: &[Vec3]| {
-            let scatter = (depth_error(&pair[0]) - depth_error(&pair[1])).abs() * std::f32::consts::FRAC_1_SQRT_2;
-            (SIGMAS_PER_MEDIAN * scatter - DepthNoise::FLOOR) / (pair[0].z * pair[0].z)
-        };
-        let mut estimates: Vec<f32> = inliers.windows(2).step_by(2).map(quadratic).collect();
-        let middle = estimates.len() / 2;
+        // By the mean difference: where depth comes in whole steps, the median one is often no step at all.
+        let (scatter, depths) = inliers.windows(2).fold((0.0, 0.0), |(scatter, depths), pair| {
+            let sigma = SIGMAS_PER_MEAN_DIFFERENCE * (depth_error(&pair[0]) - depth_error(&pair[1])).abs();
+            (scatter + (sigma - DepthNoise::FLOOR) / pair[0].z, depths + pair[0].z)
+        });
         // The bounds are a better camera than any sold for robots, and a worse one.
-        DepthNoise { quadratic: estimates.select_nth_unstable_by(middle, f32::total_cmp).1.clamp(0.0005, 0.01) }
+        DepthNoise { quadratic: (scatter / depths).clamp(0.0005, 0.01) }
     }
 
     /// A point's say in a plane, which falls to 0 where the plane no longer holds it. Counting all held points alike

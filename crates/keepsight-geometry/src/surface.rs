@@ -3,7 +3,7 @@
 use crate::{OrientedBox, Pixel, Scene, Sighting, Sightings, Verdict};
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
-use keepsight_core::{Rect, Rigid, Vec3, pose};
+use keepsight_core::{Rect, Rigid, Vec3, colour, pose};
 
 /// The distance between surfels, unless the pixels are coarser. Finer ones would only sample the noise.
 const SPACING: f32 = 0.003;
@@ -14,7 +14,14 @@ const SIGHTINGS_TO_CONFIRM: u8 = 4;
 /// A confirmed surfel goes when it has been seen through this many times more than it has been seen.
 const MISSES_TO_CARVE: u8 = 4;
 /// A surfel is the mean of about this many face-on sightings. A longer memory drifts less, but mends more slowly.
-const MAX_WEIGHT: f32 = 40.0;
+const MAX_WEIGHT: f32 = 20.0;
+/// A surfel with this much weight is nearly as good as it will get, and only takes in one frame in a few.
+const SETTLED_WEIGHT: f32 = 10.0;
+const SETTLED_PERIOD: u32 = 4;
+/// A surfel with less than this share of the mean weight is fringe.
+const FRINGE_WEIGHT: f32 = 0.2;
+/// The box is measured again after this many frames, even if no surfel has come or gone.
+const MEASURING_PERIOD: u32 = 16;
 /// The weight of depth close to an outline. Cameras smear it there, and the smear stays with the view, not the object.
 pub(crate) const OUTLINE_TRUST: f32 = 0.3;
 /// A normal from one frame is about 8 degrees off, and about 3 degrees of that never average out.
@@ -50,7 +57,7 @@ impl Surfel {
         Some(Self {
             position: pose::apply(object_from_camera, &point),
             normal: pose::rotate(object_from_camera, &normal),
-            colour: scene.rgb(pixel).map(f32::from).into(),
+            colour: colour::levels(scene.rgb(pixel)),
             keyframe: 0,
             near_outline: false,
             weight: normal.dot(&point).powi(2) / point.norm_squared(),
@@ -91,6 +98,8 @@ pub struct SurfaceModel {
     /// Surfels confirmed or carved since `bounds` was measured.
     changes: usize,
     revision: u32,
+    /// Frames taken in, less whole measuring periods.
+    updates: u32,
 }
 
 impl SurfaceModel {
@@ -105,7 +114,14 @@ impl SurfaceModel {
         self.surfels.iter().filter(|surfel| surfel.is_confirmed())
     }
 
-    /// The box round the confirmed surfels.
+    /// The confirmed surfels, less the fringe that a camera's smeared edges leave, which is seen only now and then.
+    pub fn established(&self) -> impl Iterator<Item = &Surfel> + Clone {
+        let (weight, count) =
+            self.confirmed().fold((0.0, 0.0), |(weight, count), surfel| (weight + surfel.weight, count + 1.0));
+        self.confirmed().filter(move |surfel| surfel.weight * count >= FRINGE_WEIGHT * weight)
+    }
+
+    /// The box round the established surfels.
     pub fn bounds(&self) -> &OrientedBox {
         &self.bounds
     }
@@ -150,16 +166,17 @@ impl SurfaceModel {
     /// This renumbers the surfels, so `sightings` is spent afterwards.
     pub fn update(&mut self, scene: &Scene, pose: &Rigid, sightings: &Sightings, owns: impl Fn(Pixel) -> bool) {
         let carved = dispatch!(Level::new(), simd => update(simd, self, scene, pose, sightings, &owns));
+        self.updates = (self.updates + 1) % MEASURING_PERIOD;
         if carved > 0 {
             self.surfels.retain(|surfel| !surfel.is_carved());
         }
-        if self.changes * 50 > self.surfels.len() {
+        if self.changes * 50 > self.surfels.len() || self.updates == 0 {
             self.measure();
         }
     }
 
     fn measure(&mut self) {
-        self.bounds = OrientedBox::around(self.confirmed().map(|surfel| surfel.position));
+        self.bounds = OrientedBox::around(self.established().map(|surfel| surfel.position));
         self.changes = 0;
         self.revision += 1;
     }
@@ -203,19 +220,22 @@ fn update<S: Simd, F: Fn(Pixel) -> bool>(
         surfel.near_outline =
             !around.into_iter().all(|near| owns(near) && (scene.frame.depth()[near] - sighting.depth).abs() < limit);
 
+        surfel.colour *= lighting.gain((x, y));
+        if surfel.weight > SETTLED_WEIGHT && !(sighting.surfel + model.updates).is_multiple_of(SETTLED_PERIOD) {
+            continue;
+        }
         // Slanted sightings count for less: they are noisier, and smear along the surface.
         let weight = sighting.facing * sighting.facing * if surfel.near_outline { OUTLINE_TRUST } else { 1.0 };
         surfel.weight = (surfel.weight + weight).min(MAX_WEIGHT);
         let share = weight / (surfel.weight + f32::EPSILON);
         surfel.position += surfel.normal * (share * sighting.gap);
         if let Some(normal) = scene.normal((x, y), reach) {
-            surfel.normal = surfel.normal.lerp(&pose::rotate(&object_from_camera, &normal), share).normalize();
+            surfel.normal = blend(surfel.normal, pose::rotate(&object_from_camera, &normal), share).normalize();
         }
-        surfel.colour *= lighting.gain((x, y));
         if !surfel.near_outline && scene.frame.colour().is_some() {
             surfel.colour_weight = (surfel.colour_weight + weight).min(MAX_WEIGHT);
             let seen = colour_at(scene, &pose::apply(camera_from_object, &surfel.position));
-            surfel.colour = surfel.colour.lerp(&seen, weight / (surfel.colour_weight + f32::EPSILON));
+            surfel.colour = blend(surfel.colour, seen, weight / (surfel.colour_weight + f32::EPSILON));
         }
     }
     carved
@@ -233,12 +253,17 @@ fn is_clearly_seen_through(scene: &Scene, sighting: &Sighting) -> bool {
 /// The colour where `point` falls between pixels.
 #[inline(always)]
 fn colour_at(scene: &Scene, point: &Vec3) -> Vec3 {
-    let camera = scene.frame.camera();
-    let [u, v] = camera.project(point);
-    let (x, y) = ((u as u32 as usize).min(camera.width - 2), (v as u32 as usize).min(camera.height - 2));
-    let at = |x: usize, y: usize| Vec3::from(scene.rgb((x, y)).map(f32::from));
-    let row = |y: usize| at(x, y).lerp(&at(x + 1, y), u - x as f32);
-    row(y).lerp(&row(y + 1), v - y as f32)
+    let [u, v] = scene.frame.camera().project(point);
+    let (x, y) = (u as u32 as usize, v as u32 as usize);
+    let upper = blend(colour::levels(scene.rgb((x, y))), colour::levels(scene.rgb((x + 1, y))), u - x as f32);
+    let lower = blend(colour::levels(scene.rgb((x, y + 1))), colour::levels(scene.rgb((x + 1, y + 1))), u - x as f32);
+    blend(upper, lower, v - y as f32)
+}
+
+/// Unlike nalgebra's `lerp`, this is inlined into the loop that calls it.
+#[inline(always)]
+fn blend(from: Vec3, to: Vec3, share: f32) -> Vec3 {
+    from + (to - from) * share
 }
 
 /// How much brighter each tile of the image is than the model remembers.
@@ -264,7 +289,7 @@ impl Lighting {
             let surfel = &model.surfels[sighting.surfel as usize];
             if surfel.has_clean_colour() {
                 let [seen, remembered] = &mut sums[lighting.tile(sighting.pixel())];
-                *seen += scene.rgb(sighting.pixel()).map(f32::from).iter().sum::<f32>();
+                *seen += colour::levels(scene.rgb(sighting.pixel())).sum();
                 *remembered += surfel.colour.sum();
             }
         }

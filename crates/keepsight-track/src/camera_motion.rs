@@ -63,9 +63,9 @@ impl Backdrop {
 pub struct CameraMotion {
     /// Here the moving object is the camera.
     motion: Motion,
-    /// Says whether the camera has moved. It has no objects, so one that starts to slide cannot take the camera along.
+    /// The background alone.
     bare: Option<Backdrop>,
-    /// Says where the camera has moved to.
+    /// The background with the objects that are at rest.
     furnished: Option<Backdrop>,
     /// The objects in the furnished view.
     landmarks: Vec<Id>,
@@ -94,11 +94,17 @@ impl CameraMotion {
     fn measure(&mut self, scene: &Scene, elapsed: f64) -> Option<Pose> {
         let (before, predicted) = (self.world_from_camera(), self.motion.predict(elapsed));
         // With no background at all, a moving camera and a moving object are the same thing.
-        let bare = self.bare.as_ref()?;
-        let still = bare.flow_px(scene, &before, &predicted) < 4.0 * STILL_PX
-            && bare.flow_px(scene, &before, &bare.locate(scene, &before, &before, FIXED)) < STILL_PX;
-        let measured =
-            self.furnished.as_ref().filter(|_| !still).map(|view| view.locate(scene, &predicted, &before, FREE));
+        let (bare, furnished) = self.bare.as_ref().zip(self.furnished.as_ref())?;
+        let flow_px = |from: &Pose, to: &Pose| bare.flow_px(scene, from, to);
+        let stirs = |view: &Backdrop| flow_px(&before, &view.locate(scene, &before, &before, FIXED)) > STILL_PX;
+        let under_way = flow_px(&before, &predicted) > 4.0 * STILL_PX;
+        // An object that starts to slide stirs the furnished view too, so the bare one must bear the motion out.
+        let borne_out = |now: &Pose| {
+            stirs(bare)
+                || 3.0 * flow_px(now, &bare.locate(scene, &before, &before, FREE)) < flow_px(now, &before) - STILL_PX
+        };
+        let measured = (under_way || stirs(furnished)).then(|| furnished.locate(scene, &predicted, &before, FREE));
+        let measured = measured.filter(|now| under_way || borne_out(now));
         if !bare.is_in_view(scene, &measured.unwrap_or(before)) {
             self.bare = None;
         }

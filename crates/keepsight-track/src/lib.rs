@@ -8,6 +8,7 @@ mod motion;
 mod particles;
 mod published;
 mod rescue;
+mod search;
 mod settings;
 mod track;
 mod tracker;

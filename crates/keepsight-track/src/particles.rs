@@ -36,6 +36,8 @@ pub struct Filter<'a> {
     pub particles: Vec<Particle>,
     pub spread: Spread,
     pub rng: Rng,
+    /// The highest score of the last round.
+    pub best_score: f32,
 }
 
 /// Runs all filters in step, so that each round is one batch for the scorer.
@@ -65,6 +67,7 @@ impl Filter<'_> {
     fn resample(&mut self, scores: &[f32]) {
         let (worst, best) =
             scores.iter().fold((f32::MAX, 0.0f32), |(low, high), &score| (low.min(score), high.max(score)));
+        self.best_score = best;
         if best <= worst {
             // Nothing was seen, so there is nothing to follow.
             self.particles.fill(Particle::default());

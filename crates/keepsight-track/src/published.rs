@@ -32,6 +32,7 @@ pub fn locate(tracks: &mut [Track], moment: &Moment, scorer: &dyn Scorer) {
                 particles: std::mem::take(&mut track.particles),
                 spread: Spread { shift: SPREAD.shift * root_time, turn: SPREAD.turn * root_time },
                 rng: moment.rng(track.id, 0),
+                best_score: 0.0,
                 grid: descriptor(&mut track.descriptor, &track.model),
             }
         })

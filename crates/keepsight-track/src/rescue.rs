@@ -1,6 +1,6 @@
 //! The default method's pose: Gauss-Newton from the prediction, and JCSD particles when that goes wrong.
 
-use crate::jcsd::{Grid, Scorer};
+use crate::jcsd::Scorer;
 use crate::particles::{self, Filter, Particle, Spread};
 use crate::track::Track;
 use crate::tracker::Moment;
@@ -32,8 +32,8 @@ pub fn locate(tracks: &mut [Track], moment: &Moment, scorer: &dyn Scorer) {
     });
     for (attempt, (spread, rounds)) in SEARCHES.into_iter().enumerate() {
         let mut doubtful: Vec<_> =
-            tracks.iter_mut().filter(|track| is_sought(track, moment) && is_in_doubt(track)).collect();
-        doubtful.par_iter_mut().for_each(|track| refresh_descriptor(track));
+            tracks.iter_mut().filter(|track| is_sought(track, moment) && is_in_doubt(track, moment)).collect();
+        doubtful.par_iter_mut().for_each(|track| track.refresh_descriptor());
         let start = |track: &&mut Track| moment.camera_from(&track.motion.predict(moment.elapsed));
         let mut filters: Vec<_> = (doubtful.iter())
             .filter_map(|track| {
@@ -44,6 +44,7 @@ pub fn locate(tracks: &mut [Track], moment: &Moment, scorer: &dyn Scorer) {
                     particles: vec![Particle::default(); moment.settings.particles],
                     spread,
                     rng: moment.rng(track.id, attempt),
+                    best_score: 0.0,
                 })
             })
             .collect();
@@ -52,7 +53,7 @@ pub fn locate(tracks: &mut [Track], moment: &Moment, scorer: &dyn Scorer) {
         doubtful.into_par_iter().zip(estimates).for_each(|(track, estimate)| try_pose(track, moment, estimate));
     }
     tracks.par_iter_mut().for_each(|track| {
-        track.conclude(moment, track.accepts(&track.sightings.fit));
+        track.conclude(moment, track.accepts(&track.sightings, &moment.scene));
         if track.state == State::Tracked {
             track.claims.by_surfels(&moment.scene, &track.sightings, &track.camera_from_object);
         }
@@ -63,18 +64,11 @@ fn is_sought(track: &Track, moment: &Moment) -> bool {
     track.unseen < EAGER || moment.sweeps
 }
 
-fn is_in_doubt(track: &Track) -> bool {
+fn is_in_doubt(track: &Track, moment: &Moment) -> bool {
     let fit = &track.sightings.fit;
-    !track.accepts(fit)
+    !track.accepts(&track.sightings, &moment.scene)
         || fit.quality() < QUALITY_DROP * track.usual_quality
         || (fit.matched as f32) < MATCHES_DROP * track.last_fit.matched as f32
-}
-
-fn refresh_descriptor(track: &mut Track) {
-    let revision = track.model.revision();
-    if track.descriptor.as_ref().is_none_or(|(_, described)| *described != revision) {
-        track.descriptor = Some((Grid::of(&track.model), revision));
-    }
 }
 
 /// Polishes `estimate`, and adopts it if it is clearly better than the track's pose.

@@ -5,13 +5,15 @@ use crate::labels::{Claims, Keyframes, Palette, Segment};
 use crate::motion::{Motion, Rest};
 use crate::particles::Particle;
 use crate::tracker::Moment;
-use keepsight_core::{Id, Model, ModelPoint, ObjectResult, Pose, Rigid, State, Vec3, pose};
+use keepsight_core::{Id, Model, ModelPoint, ObjectResult, Pose, Rigid, State, Vec3, colour, pose};
 use keepsight_geometry::{Cluster, Fit, Prior, Resting, Scene, Sightings, SurfaceModel, align};
 use nalgebra::Rotation3;
 
 /// How far a prediction is off after one second, in metres and radians; it shrinks with the root of the time.
 const SHIFT_SIGMA: f32 = 0.022;
 const TURN_SIGMA: f32 = 0.16;
+/// The second shrinks by this factor for an object that has been lying still.
+const AT_REST: f32 = 0.3;
 /// A pose needs this many surfels behind it.
 const MIN_MATCHED: u32 = 10;
 /// The least quality and visible fraction at which an object stays tracked.
@@ -91,7 +93,8 @@ impl Track {
     /// The pose near `start` at which the model fits best.
     pub fn aligned_from(&self, moment: &Moment, start: &Rigid) -> Rigid {
         let root_time = (moment.elapsed as f32).clamp(0.01, 1.0).sqrt();
-        let (shift_sigma, turn_sigma) = (SHIFT_SIGMA * root_time, TURN_SIGMA * root_time);
+        let shift_sigma = SHIFT_SIGMA * root_time;
+        let turn_sigma = TURN_SIGMA * root_time * if self.rest.holds() { AT_REST } else { 1.0 };
         // The prior is that it has not turned. Were it the prediction, a plain cup's spin would feed on its own noise.
         let camera_from_object =
             Rigid::from_parts(start.translation, moment.camera_from(&self.motion.world_from_object).rotation);
@@ -123,12 +126,22 @@ impl Track {
             .collect()
     }
 
-    /// Whether `fit` is good enough to call the object tracked.
-    pub fn accepts(&self, fit: &Fit) -> bool {
-        let (quality, visible) = if self.state == State::Tracked { KEEP } else { REGAIN };
+    /// Brings the descriptor up to date with the model.
+    pub fn refresh_descriptor(&mut self) {
+        let revision = self.model.revision();
+        if self.descriptor.as_ref().is_none_or(|(_, described)| *described != revision) {
+            self.descriptor = Some((Grid::of(&self.model), revision));
+        }
+    }
+
+    /// Whether `sightings` are good enough to call the object tracked.
+    pub fn accepts(&self, sightings: &Sightings, scene: &Scene) -> bool {
+        let (fit, was_tracked) = (&sightings.fit, self.state == State::Tracked);
+        let (quality, visible) = if was_tracked { KEEP } else { REGAIN };
         fit.matched >= MIN_MATCHED
             && fit.quality() > quality * self.usual_quality.max(0.85)
             && fit.visible_fraction() > visible
+            && (was_tracked || !sightings.is_embedded(scene))
     }
 
     /// Takes the current pose as measured, or goes back to the last one that was.
@@ -147,7 +160,8 @@ impl Track {
         self.predict(moment);
         self.observe(&moment.scene);
         let fit = self.sightings.fit;
-        self.state = if 2 * fit.hidden > fit.facing { State::Occluded } else { State::Lost };
+        let is_covered = 4 * fit.hidden > fit.facing && 3 * fit.contradicted < fit.hidden + fit.matched;
+        self.state = if is_covered { State::Occluded } else { State::Lost };
         self.unseen += moment.elapsed;
         self.claims.clear(&moment.scene);
     }
@@ -191,10 +205,10 @@ impl Track {
     }
 
     pub fn export(&self) -> Model {
-        let points = self.model.confirmed().map(|surfel| ModelPoint {
+        let points = self.model.established().map(|surfel| ModelPoint {
             position: surfel.position,
             normal: surfel.normal,
-            rgb: surfel.colour.map(|channel| channel.round() as u8).into(),
+            rgb: colour::rounded(&surfel.colour),
         });
         Model { id: self.id, points: points.collect() }
     }

@@ -4,6 +4,7 @@ use crate::births::{self, Newcomers};
 use crate::camera_motion::CameraMotion;
 use crate::jcsd::{CpuScorer, Scorer};
 use crate::labels::{Claims, Strangeness};
+use crate::search::search;
 use crate::track::Track;
 use crate::{Method, Settings, published, rescue};
 use keepsight_core::random::{self, Rng};
@@ -152,6 +153,9 @@ impl Tracker {
             (self.tracks, self.newcomers) = (tracks_in_mask(&moment, mask)?, None);
         } else if let Some(newcomers) = self.newcomers.as_mut().filter(|_| sweeps) {
             let clusters = standing_clusters(&moment.scene, Some(&labels));
+            if self.settings.method == Method::Surface {
+                search(&mut self.tracks, &clusters, &moment, &*self.scorer);
+            }
             for cluster in if number == 0 { clusters } else { newcomers.admit(clusters, &self.tracks, &moment) } {
                 if self.tracks.len() < MAX_OBJECTS {
                     self.tracks.extend(Track::new(self.tracks.len() as Id + 1, &moment, &cluster));

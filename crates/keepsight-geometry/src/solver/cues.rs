@@ -16,7 +16,7 @@ const COLOUR_OUTLIER: f32 = 45.0;
 /// A gradient, in levels a pixel, that noise alone reaches. Weaker ones would only add false stiffness.
 const NOISE_GRADIENT: f32 = 2.0;
 /// The scatter of an outline, and how far from a surfel it is looked for, in pixels.
-const OUTLINE_SIGMA_PX: f32 = 1.5;
+const OUTLINE_SIGMA_PX: f32 = 1.0;
 const OUTLINE_REACH_PX: i32 = 12;
 /// Pixels kept clear of the image's sides, so that the colour gradient never reads outside it.
 const BORDER_PX: f32 = 3.0;
@@ -270,4 +270,35 @@ fn add_outline<S: Simd>(
     let outside = (distance - 0.5).max(0.0);
     let weight = length.simd_gt(0.0).select((outside * outside * 0.1 + OUTLINE_SIGMA_PX.powi(2)).recip(), zero);
     system.add(&placed.lever, &placed.through_lens(camera, -across * distance, -down * distance), outside, weight);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use keepsight_core::{Vec3, pose};
+
+    /// The residual is a fixed mix of the column and the row at which a surfel appears, as colour and outline are.
+    #[test]
+    fn the_image_jacobian_matches_finite_differences() {
+        let (camera, position, [across, down]) =
+            (Camera::centred(640, 480, 500.0), Vec3::new(0.04, -0.03, 0.05), [0.6, -0.8]);
+        let camera_from_object = Rigid::new(Vec3::new(0.2, -0.1, 0.7), Vec3::new(0.3, -0.5, 0.2));
+        let block = Block { position: <[f32; 3]>::from(position).map(|value| [value; 8]), ..Block::default() };
+        let gradient = dispatch!(Level::new(), simd => {
+            let (placed, one) = (Placed::new(simd, &block, &camera, &camera_from_object, BORDER_PX), f32x8::splat(simd, 1.0));
+            let mut system = LaneSystem::new(simd);
+            system.add(&placed.lever, &placed.through_lens(&camera, one * across, one * down), one, one / 8.0);
+            system.total().gradient
+        });
+        for axis in 0..6 {
+            let residual = |step: f32| {
+                let nudge = nalgebra::Vector6::ith(axis, step);
+                let nudged = pose::nudged(&camera_from_object, &nudge.xyz(), &nudge.fixed_rows::<3>(3).into());
+                let [u, v] = camera.project(&pose::apply(&nudged, &position));
+                f64::from(across * u + down * v)
+            };
+            let slope = (residual(1e-3) - residual(-1e-3)) / 2e-3;
+            assert!((gradient[axis] - slope).abs() < 0.1, "axis {axis}: {} against {slope}", gradient[axis]);
+        }
+    }
 }

@@ -12,7 +12,7 @@ const SIGNIFICANT: f64 = 2.0;
 #[derive(Default)]
 pub struct System {
     hessian: Matrix6<f64>,
-    gradient: Vector6<f64>,
+    pub gradient: Vector6<f64>,
 }
 
 impl System {
@@ -77,8 +77,8 @@ impl<S: Simd> LaneSystem<S> {
         let row = [a, b, c, d, e, f, residual];
         for i in 0..6 {
             let weighted = row[i] * weight;
-            for j in i..7 {
-                self.0[i][j] = weighted.mul_add(row[j], self.0[i][j]);
+            for (sum, &value) in self.0[i][i..].iter_mut().zip(&row[i..]) {
+                *sum = weighted.mul_add(value, *sum);
             }
         }
     }

@@ -3,7 +3,6 @@
 use super::folder::OutputFolder;
 use crate::error::{About, Result};
 use image::codecs::jpeg::JpegEncoder;
-use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ExtendedColorType, ImageEncoder};
 use keepsight_core::{Image, Rgb};
 
@@ -12,15 +11,13 @@ const JPEG_QUALITY: u8 = 92;
 impl OutputFolder {
     /// Writes a 16-bit PNG, packed for speed.
     pub fn write_png(&self, name: &str, image: &Image<u16>) -> Result<()> {
-        let (samples, mut bytes) = (image.map(u16::to_ne_bytes), Vec::new());
-        PngEncoder::new_with_quality(&mut bytes, CompressionType::Fast, FilterType::Up)
-            .write_image(
-                samples.pixels().as_flattened(),
-                image.width() as u32,
-                image.height() as u32,
-                ExtendedColorType::L16,
-            )
-            .about(name.as_ref())?;
+        let mut bytes = Vec::new();
+        let mut encoder = png::Encoder::new(&mut bytes, image.width() as u32, image.height() as u32);
+        encoder.set_depth(png::BitDepth::Sixteen);
+        encoder.set_compression(png::Compression::Fastest);
+        let mut writer = encoder.write_header().about(name.as_ref())?;
+        writer.write_image_data(image.map(u16::to_be_bytes).pixels().as_flattened()).about(name.as_ref())?;
+        writer.finish().about(name.as_ref())?;
         self.write(name, &bytes)
     }
 

@@ -44,7 +44,7 @@ impl Grid {
         let mut grid = Self::covering(low, high);
         // More than a surfel's area, so that the cap makes sparse and dense parts equally attractive.
         let area = (0.5 * grid.cell).powi(2);
-        let ranges = |colour: &Vec3| colour::ranges([colour.x as u8, colour.y as u8, colour.z as u8]);
+        let ranges = |levels: &Vec3| colour::ranges(colour::rounded(levels));
         grid.accumulate(model.confirmed().map(|surfel| (surfel.position, ranges(&surfel.colour), area)));
         for Node(densities) in &mut grid.nodes {
             let scale = densities.iter().sum::<f32>().max(1.0).recip();
@@ -94,12 +94,13 @@ impl Grid {
         point: &Vec3,
         ranges: impl FnOnce() -> Ranges,
     ) -> f32 {
-        let Some((node, fraction)) = self.locate(&pose::apply(object_from_camera, point)) else { return 0.0 };
-        let densities = self.interpolate(simd, node, fraction);
-        if densities.simd_gt(0.0).any_true() {
-            (densities * f32x8::load_array(simd, ranges())).reduce_sum()
-        } else {
-            0.0
+        let place = self.locate(&pose::apply(object_from_camera, point));
+        let Some((node, fraction)) = place else { return 0.0 };
+        match self.corners().interpolate(simd, node as u32, fraction) {
+            Some(densities) if densities.simd_gt(0.0).any_true() => {
+                (densities * f32x8::load_array(simd, ranges())).reduce_sum()
+            }
+            _ => 0.0,
         }
     }
 
@@ -109,29 +110,41 @@ impl Grid {
         let cells: [f32; 3] = (position * self.cell.recip() - self.origin).into();
         let inside = (0..3).all(|axis| cells[axis] >= 0.0 && cells[axis] < (self.shape[axis] - 1) as f32);
         inside.then(|| {
-            let [x, y, z] = cells.map(|cells| cells as u32);
+            let [x, y, z] = [cells[0] as u32, cells[1] as u32, cells[2] as u32];
             let node = (z as usize * self.shape[1] + y as usize) * self.shape[0] + x as usize;
             (node, [cells[0] - x as f32, cells[1] - y as f32, cells[2] - z as f32])
         })
     }
 
+    #[inline(always)]
+    pub(super) fn corners(&self) -> Corners<'_> {
+        let (row, layer) = (self.shape[0], self.shape[0] * self.shape[1]);
+        let length = self.nodes.len() - layer - row;
+        let from = |first: usize| &self.nodes[first..][..length];
+        Corners([from(0), from(row), from(layer), from(layer + row)])
+    }
+}
+
+/// The nodes, four times over: shifted so that one index finds the four edges of a cell that run along x. The four
+/// have one length, so one bounds check serves them all.
+pub(super) struct Corners<'a>([&'a [Node]; 4]);
+
+impl Corners<'_> {
     /// All eight densities at once, by trilinear interpolation: eight loads and seven blends.
     #[inline(always)]
-    pub(super) fn interpolate<S: Simd>(&self, simd: S, node: usize, [x, y, z]: [f32; 3]) -> f32x8<S> {
+    pub fn interpolate<S: Simd>(&self, simd: S, node: u32, [x, y, z]: [f32; 3]) -> Option<f32x8<S>> {
         #[inline(always)]
         fn blend<S: Simd>(from: f32x8<S>, to: f32x8<S>, share: f32) -> f32x8<S> {
             (to - from).mul_add(share, from)
         }
         #[inline(always)]
-        fn along_x<S: Simd>(simd: S, nodes: &[Node], first: usize, share: f32) -> f32x8<S> {
-            let pair = &nodes[first..first + 2];
-            blend(f32x8::load_array_ref(simd, &pair[0].0), f32x8::load_array_ref(simd, &pair[1].0), share)
+        fn along_x<S: Simd>(simd: S, edge: &[Node], node: u32, share: f32) -> Option<f32x8<S>> {
+            let [from, to] = edge.get(node as usize..node as usize + 2)? else { return None };
+            Some(blend(f32x8::load_array_ref(simd, &from.0), f32x8::load_array_ref(simd, &to.0), share))
         }
-        // Known to fit 32 bits, which lets the compiler drop its overflow checks.
-        let [node, row, layer] = [node, self.shape[0], self.shape[0] * self.shape[1]].map(|n| n as u32 as usize);
-        let nodes = &self.nodes[..];
-        let far = blend(along_x(simd, nodes, node + layer, x), along_x(simd, nodes, node + layer + row, x), y);
-        blend(blend(along_x(simd, nodes, node, x), along_x(simd, nodes, node + row, x), y), far, z)
+        let [a, b, c, d] = self.0;
+        let near = blend(along_x(simd, a, node, x)?, along_x(simd, b, node, x)?, y);
+        Some(blend(near, blend(along_x(simd, c, node, x)?, along_x(simd, d, node, x)?, y), z))
     }
 }
 

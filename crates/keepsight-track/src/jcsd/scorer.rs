@@ -4,8 +4,8 @@ use fearless_simd_macros::simd;
 use keepsight_core::Rigid;
 use rayon::prelude::*;
 
-/// Point-hypotheses in one thread's share of a job: some tens of microseconds, which is worth handing over.
-const SHARE: usize = 16_384;
+/// Hypotheses that are scored together. They take a point to nearby nodes, which then stay in the fastest cache.
+const BATCH: usize = 50;
 
 /// The hypotheses of one object.
 #[derive(Clone, Copy, Debug)]
@@ -40,8 +40,11 @@ impl Default for CpuScorer {
 impl Scorer for CpuScorer {
     fn score(&self, jobs: &[Job]) -> Vec<Vec<f32>> {
         let score_job = |job: &Job| {
-            let poses = job.poses.par_iter().with_min_len((SHARE / job.points.len().max(1)).max(1));
-            poses.map(|pose| dispatch!(self.level, simd => score(simd, job.grid, job.points, pose))).collect()
+            let mut scores = vec![0.0; job.poses.len()];
+            scores.par_chunks_mut(BATCH).zip(job.poses.par_chunks(BATCH)).for_each(|(scores, poses)| {
+                dispatch!(self.level, simd => score(simd, &Job { poses, ..*job }, scores));
+            });
+            scores
         };
         jobs.par_iter().map(score_job).collect()
     }
@@ -49,32 +52,53 @@ impl Scorer for CpuScorer {
 
 /// Eight points are moved into the grid at once. Then each one's eight colour densities are one vector.
 #[simd]
-fn score<S: Simd>(simd: S, grid: &Grid, points: &Points, camera_from_object: &Rigid) -> f32 {
-    let object_from_camera = camera_from_object.inverse();
-    let turn = object_from_camera.rotation.matrix() / grid.cell;
-    let shift = object_from_camera.translation.vector / grid.cell - grid.origin;
-    let zero = f32x8::splat(simd, 0.0);
-    let mut sum = zero;
-    for block in &points.blocks {
+fn score<S: Simd>(simd: S, job: &Job, scores: &mut [f32]) {
+    let (grid, zero) = (job.grid, f32x8::splat(simd, 0.0));
+    let into_cells = |camera_from_object: &Rigid| {
+        let object_from_camera = camera_from_object.inverse();
+        (
+            object_from_camera.rotation.matrix() / grid.cell,
+            object_from_camera.translation.vector / grid.cell - grid.origin,
+        )
+    };
+    let transforms: Vec<_> = job.poses.iter().map(into_cells).collect();
+    let (corners, mut sums, mut places) = (grid.corners(), [zero; BATCH], [Places::default(); BATCH]);
+    for block in &job.points.blocks {
         let [x, y, z] = &block.position;
         let (x, y, z) =
             (f32x8::load_array_ref(simd, x), f32x8::load_array_ref(simd, y), f32x8::load_array_ref(simd, z));
-        let (mut node, mut inside, mut fractions) = (zero, zero.simd_eq(zero), [[0.0; 8]; 3]);
-        for axis in [2, 1, 0] {
-            let cells = x.mul_add(turn[(axis, 0)], y.mul_add(turn[(axis, 1)], z.mul_add(turn[(axis, 2)], shift[axis])));
-            let (whole, nodes) = (cells.floor(), grid.shape[axis] as f32);
-            inside &= cells.simd_ge(0.0) & cells.simd_lt(nodes - 1.0);
-            node = node.mul_add(nodes, whole);
-            fractions[axis] = (cells - whole).to_array();
+        for ((turn, shift), places) in transforms.iter().zip(&mut places) {
+            let (mut node, mut inside) = (zero, zero.simd_eq(zero));
+            for axis in [2, 1, 0] {
+                let cells =
+                    x.mul_add(turn[(axis, 0)], y.mul_add(turn[(axis, 1)], z.mul_add(turn[(axis, 2)], shift[axis])));
+                let (whole, nodes) = (cells.floor(), grid.shape[axis] as f32);
+                inside &= cells.simd_ge(0.0) & cells.simd_lt(nodes - 1.0);
+                node = node.mul_add(nodes, whole);
+                places.fractions[axis] = (cells - whole).to_array();
+            }
+            places.nodes = inside.select(node, zero - 1.0).to_int::<i32x8<S>>().to_array();
         }
-        let (nodes, mut lanes) = (node.to_int::<i32x8<S>>().to_array(), inside.to_bitmask());
-        while lanes != 0 {
-            let lane = lanes.trailing_zeros() as usize % 8;
-            lanes &= lanes - 1;
-            let fraction = [fractions[0][lane], fractions[1][lane], fractions[2][lane]];
-            let densities = grid.interpolate(simd, nodes[lane] as usize, fraction);
-            sum = densities.mul_add(f32x8::load_array_ref(simd, &block.ranges[lane]), sum);
+        for (places, sum) in places[..transforms.len()].iter().zip(&mut sums) {
+            let mut total = *sum;
+            for (lane, ranges) in block.ranges.iter().enumerate() {
+                let fraction = [places.fractions[0][lane], places.fractions[1][lane], places.fractions[2][lane]];
+                if let Some(densities) = corners.interpolate(simd, places.nodes[lane] as u32, fraction) {
+                    total = densities.mul_add(f32x8::load_array_ref(simd, ranges), total);
+                }
+            }
+            *sum = total;
         }
     }
-    sum.reduce_sum()
+    for (score, sum) in scores.iter_mut().zip(sums) {
+        *score = sum.reduce_sum();
+    }
+}
+
+/// Where eight points fall in a grid: the first node of each one's cell, or -1, and how far into the cell it lies.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+struct Places {
+    nodes: [i32; 8],
+    fractions: [[f32; 8]; 3],
 }

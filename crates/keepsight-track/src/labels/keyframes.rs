@@ -11,6 +11,11 @@ const MAX_KEYFRAMES: usize = 64;
 /// Empty space is not trusted this close to an outline, where depth smears and the pose's error shows.
 const OUTLINE_PX: usize = 2;
 
+/// The pose drifts from one keyframe to the next, so an older one must see a point this much further out for each
+/// that came since. The limit is less than a finger is thick.
+const DRIFT: f32 = 0.001;
+const MAX_DRIFT: f32 = 0.007;
+
 #[derive(Clone, Debug)]
 struct Keyframe {
     camera_from_object: Rigid,
@@ -27,11 +32,13 @@ struct Keyframe {
 pub struct Keyframes(Vec<Keyframe>);
 
 impl Keyframes {
-    /// Whether some view saw that the object is not at `position`, which is in the object frame.
+    /// Whether some view saw that the object is not at `position`. `centre` is the object's; both are in its frame.
     #[inline]
-    pub fn rule_out(&self, position: &Vec3) -> bool {
-        self.0.iter().rev().any(|keyframe| {
-            let point = pose::apply(&keyframe.camera_from_object, position);
+    pub fn rule_out(&self, position: &Vec3, centre: &Vec3) -> bool {
+        let inwards = (centre - position).normalize();
+        self.0.iter().rev().enumerate().any(|(age, keyframe)| {
+            let point =
+                pose::apply(&keyframe.camera_from_object, &(position + inwards * (age as f32 * DRIFT).min(MAX_DRIFT)));
             keyframe.camera.pixel(&point).is_some_and(|pixel| point.z < keyframe.vacant_to[pixel])
         })
     }

@@ -1,6 +1,6 @@
 //! The colours of an object, against those of whatever comes near it. No skin colour is assumed.
 
-use keepsight_core::Rgb;
+use keepsight_core::{Rgb, colour};
 use keepsight_geometry::SurfaceModel;
 
 /// Eight levels of each channel.
@@ -46,7 +46,7 @@ impl Palette {
             let share = (model.confirmed().count() as f32).recip();
             self.own = [0.0; BINS];
             for surfel in model.confirmed() {
-                self.own[bin(surfel.colour.map(|channel| channel as u8).into())] += share;
+                self.own[bin(colour::rounded(&surfel.colour))] += share;
             }
         }
         if foreign.len() >= MIN_SIGHTING_PX {

@@ -1,7 +1,7 @@
 use super::{Claims, Keyframes, Palette};
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
-use keepsight_core::{Id, Image, Rect, Rgb, Rigid, Vec3, pose};
+use keepsight_core::{Id, Image, Rect, Rgb, Rigid, Vec3, colour, pose};
 use keepsight_geometry::{Kind, OrientedBox, Patch, Pixel, Scene};
 
 /// How far outside the model's box new surface may be taken in one frame, if it is joined to known surface.
@@ -100,7 +100,10 @@ impl Segment {
             self.owners[cell] = if is_ripple(scene, &point, pixel) {
                 Owner::Support
             } else if in_reach(&point) {
-                let ruled_out = known.keyframes.rule_out(&pose::apply(&object_from_camera, &point));
+                let ruled_out = known.keyframes.rule_out(
+                    &pose::apply(&object_from_camera, &point),
+                    &known.bounds.object_from_box.translation.vector,
+                );
                 // What is ruled out right at the surface may be the object itself, under a small error in its pose.
                 self.foreign_colours.extend((ruled_out && !is_close(&point)).then(|| scene.rgb(pixel)));
                 suspects.extend((ruled_out || known.palette.is_foreign(scene.rgb(pixel))).then_some(cell));
@@ -208,7 +211,7 @@ impl Segment {
     fn take_back_floor(&mut self, scene: &Scene, patch: &Patch) {
         let (mut enclosed, stride) =
             (dispatch!(Level::new(), simd => enclosed_support(simd, &self.owners, patch.stride())), patch.stride());
-        let rgb = |cell: usize| Vec3::from(scene.rgb(patch.pixel(cell)).map(f32::from));
+        let rgb = |cell: usize| colour::levels(scene.rgb(patch.pixel(cell)));
         let mean = |cells: &mut dyn Iterator<Item = usize>| {
             let (sum, count) = cells.fold((Vec3::zeros(), 0.0), |(sum, count), cell| (sum + rgb(cell), count + 1.0));
             sum / count
