@@ -1,5 +1,7 @@
 //! What the command line may hold.
 
+pub mod naming;
+
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use keepsight::sim::{Film, Script};
@@ -7,7 +9,7 @@ use keepsight::{FileError, Method, ReadOptions, Settings, Slice};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-/// Finds, follows and models the objects in front of an RGB-D camera
+/// Finds, follows, models and names the objects in front of an RGB-D camera
 #[derive(Parser)]
 #[command(name = "keepsight", version)]
 pub struct CommandLine {
@@ -24,6 +26,14 @@ pub enum Command {
     Demo(Demo),
     /// Find, follow, label and model the objects in a recording
     Track(Track),
+    /// Add one object to a library, from meshes or recordings
+    Learn(naming::Learn),
+    /// Name one object from separate views, and say where to look next
+    Identify(naming::Identify),
+    /// Print each view's heat-kernel descriptor as JSON
+    Describe(naming::Describe),
+    /// List, remove or rename the objects of a library
+    Library(naming::Library),
     /// Render objects through a model of the Kinect, into a BOP folder with its truth
     Simulate(Simulate),
 }
@@ -84,6 +94,7 @@ impl Reading {
             depth_scale: self.depth_scale.map(|metres| metres as f32),
             fps: self.fps,
             ignore_odometry: self.ignore_odometry,
+            masks: false,
         }
     }
 }
@@ -115,7 +126,7 @@ enum MethodName {
 
 impl Tuning {
     pub fn settings(&self) -> Result<Settings, FileError> {
-        let file = self.config.as_deref().map(keepsight::read_settings).transpose()?.unwrap_or_default();
+        let file: Settings = self.config.as_deref().map(keepsight::read_settings).transpose()?.unwrap_or_default();
         let method = self.method.map(|name| match name {
             MethodName::Surface => Method::Surface,
             MethodName::Jcsd => Method::Jcsd,
@@ -130,7 +141,7 @@ impl Tuning {
 
 #[derive(Args)]
 pub struct Simulate {
-    /// OBJ files with the z axis up [default: a carton, a can, a mug and a bottle]
+    /// OBJ, PLY, STL or glTF files [default: a carton, a can, a mug and a bottle]
     #[arg(value_name = "MESH", num_args = 0..=12)]
     pub meshes: Vec<PathBuf>,
     /// The folder for the scene; an earlier simulated scene in it is replaced
@@ -139,9 +150,9 @@ pub struct Simulate {
     /// What happens
     #[arg(long, default_value = "handle")]
     pub script: ScriptName,
-    /// The unit of the meshes
-    #[arg(long, default_value = "m")]
-    pub unit: Unit,
+    /// The unit of the meshes [default: what their format or size makes plain]
+    #[arg(long)]
+    pub unit: Option<Unit>,
     /// Frames to render, at 30 a second
     #[arg(long, value_name = "N", default_value_t = Film::FRAMES, value_parser = within(1..=1_000_000))]
     pub count: usize,
@@ -178,6 +189,7 @@ pub enum Unit {
     M,
     Cm,
     Mm,
+    In,
 }
 
 impl Unit {
@@ -186,6 +198,7 @@ impl Unit {
             Self::M => 1.0,
             Self::Cm => 0.01,
             Self::Mm => 0.001,
+            Self::In => 0.0254,
         }
     }
 }

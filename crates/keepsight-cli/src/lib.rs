@@ -31,6 +31,10 @@ fn execute(line: CommandLine) -> anyhow::Result<()> {
     pool.install(|| match line.command {
         Command::Demo(flags) => commands::demo(&flags),
         Command::Track(flags) => commands::track(&flags),
+        Command::Learn(flags) => commands::learn(&flags),
+        Command::Identify(flags) => commands::identify(&flags),
+        Command::Describe(flags) => commands::describe(&flags),
+        Command::Library(flags) => commands::library(&flags),
         Command::Simulate(flags) => commands::simulate(&flags),
     })
 }

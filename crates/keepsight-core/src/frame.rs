@@ -2,8 +2,8 @@ use crate::{Camera, Id, Image, Pose, Rgb, Vec3};
 
 /// No depth camera measures outside this range, so such a value is a marker for "no reading".
 const MEASURABLE_DEPTHS: std::ops::Range<f32> = 0.01..60.0;
-/// Focal length over the image's longer side: fields of view from about 3 to 160 degrees.
-const FOCAL_LENGTHS_IN_IMAGES: std::ops::Range<f32> = 0.08..20.0;
+/// Focal length over the image's longer side: fields of view from a third of a degree, for a crop round something small, to 160.
+const FOCAL_LENGTHS_IN_IMAGES: std::ops::Range<f32> = 0.08..200.0;
 
 /// Why the parts given do not make a frame.
 #[derive(Debug, thiserror::Error)]
@@ -71,6 +71,11 @@ impl Frame {
     /// Adds a mask with one non-zero value for each object.
     pub fn with_mask(self, mask: Image<Id>) -> Result<Self, FrameError> {
         Ok(Self { mask: Some(self.checked("mask", mask)?), ..self })
+    }
+
+    /// The frame and its mask, apart.
+    pub fn without_mask(self) -> (Self, Option<Image<Id>>) {
+        (Self { mask: None, ..self }, self.mask)
     }
 
     /// Adds the camera's pose.

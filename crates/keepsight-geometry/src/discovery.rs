@@ -9,8 +9,8 @@ use keepsight_core::{Frame, Id, Image, Vec3};
 use nalgebra::Rotation3;
 use std::f32::consts::TAU;
 
-/// A room shows a table, a floor, a wall or two and a screen.
-const CANDIDATE_PLANES: usize = 5;
+/// A plane that fills this much of the image and bears something leaves no room for a better one.
+const DOMINANT_SHARE: f32 = 0.4;
 /// The distance between the points that are clustered: under a voxel, so that a surface leaves none empty.
 const PITCH: f32 = 0.004;
 /// Whatever reaches higher above its support, or further from its own centre, is a person or furniture.
@@ -35,13 +35,29 @@ pub fn find_support(frame: &Frame, labels: Option<&Image<Id>>, rng: &mut Rng) ->
         let clusters = standing_clusters(&Scene::new(frame, std::slice::from_ref(support)), None);
         clusters.iter().map(|cluster| (cluster.pixels.len() as f32).sqrt()).sum()
     };
-    let planes = largest_planes(frame, labels, CANDIDATE_PLANES, rng);
-    planes
-        .into_iter()
-        .rev()
-        .map(|plane| (evidence(&plane), plane))
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|best| best.1)
+    let mut planes = largest_planes(frame, labels, rng).map(|plane| (evidence(&plane), plane));
+    let first = planes.next()?;
+    if first.0 > 0.0 && first.1.share() > DOMINANT_SHARE {
+        return Some(first.1);
+    }
+    Some(planes.fold(first, |best, other| if other.0 > best.0 { other } else { best }).1)
+}
+
+/// The plane that the masked object stands on, if it is in view.
+pub fn support_under_mask(frame: &Frame, mask: &Image<Id>, rng: &mut Rng) -> Option<Support> {
+    let points: Vec<Vec3> = frame
+        .camera()
+        .rect()
+        .pixels(4)
+        .filter(|&pixel| mask[pixel] != 0)
+        .filter_map(|pixel| frame.point(pixel))
+        .collect();
+    let share_below = |plane: &Support, height: f32| {
+        points.iter().filter(|point| plane.height(point) < height).count() as f32 / points.len() as f32
+    };
+    // A few stray points of a mask may lie anywhere.
+    let bears = |plane: &Support| share_below(plane, -MAT) < 0.05 && share_below(plane, 2.5 * MAT) > 0.02;
+    largest_planes(frame, Some(mask), rng).find(bears)
 }
 
 /// The things that stand on a support, whole and in view, among the pixels that have no label.
@@ -54,7 +70,7 @@ pub fn standing_clusters(scene: &Scene, labels: Option<&Image<Id>>) -> Vec<Clust
         for y in (0..camera.height).step_by(stride) {
             for (x, &depth) in scene.frame.depth().row(y).iter().enumerate().step_by(stride) {
                 let (pixel, point) = ((x, y), camera.point(x, y, depth));
-                if ground.is_under(&point) && labels.is_none_or(|labels| labels[pixel] == 0) && !is_flying(scene, pixel)
+                if ground.is_under(&point) && labels.is_none_or(|labels| labels[pixel] == 0) && !scene.is_flying(pixel)
                 {
                     above.push((pixel, point));
                 }
@@ -65,14 +81,6 @@ pub fn standing_clusters(scene: &Scene, labels: Option<&Image<Id>>) -> Vec<Clust
         found.extend(objects.map(|cluster| cluster.filled_in(scene, stride)));
     }
     found
-}
-
-/// A pixel with a step in depth on both sides hangs between two surfaces, and would chain them into one cluster.
-fn is_flying(scene: &Scene, (x, y): Pixel) -> bool {
-    let (depths, rect) = (scene.frame.depth(), scene.frame.camera().rect());
-    let (depth, limit) = (depths[(x, y)], scene.largest_step(depths[(x, y)]));
-    let steps = |near: Pixel| rect.contains(near) && depths[near] > 0.0 && (depths[near] - depth).abs() > limit;
-    steps((x.wrapping_sub(1), y)) && steps((x + 1, y)) || steps((x, y.wrapping_sub(1))) && steps((x, y + 1))
 }
 
 /// The part of a support's plane that was really seen.

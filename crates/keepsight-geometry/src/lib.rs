@@ -14,7 +14,7 @@ mod surface;
 
 pub use bounds::OrientedBox;
 pub use cluster::Cluster;
-pub use discovery::{find_support, standing_clusters};
+pub use discovery::{find_support, standing_clusters, support_under_mask};
 pub use patch::{Kind, Patch};
 pub use registration::Registration;
 pub use scene::Scene;

@@ -8,18 +8,19 @@ use rand::seq::IndexedRandom;
 
 /// Tries for each plane. The three points of a try face the same way, so most tries hit some plane.
 const TRIES: usize = 150;
+/// Planes that are looked for: a room shows a table, a floor, a wall or two and a screen.
+const ATTEMPTS: usize = 5;
 /// Cosine of 30 degrees. A point that faces further away from a plane's normal only crosses it.
 const SAME_WAY: f32 = 0.866;
 
-/// Up to `count` of the largest planes in view. Labelled pixels are ignored.
-pub fn largest_planes(frame: &Frame, labels: Option<&Image<Id>>, count: usize, rng: &mut Rng) -> Vec<Support> {
+/// The planes in view, the largest first, each found when it is asked for. Labelled pixels are ignored.
+pub fn largest_planes(frame: &Frame, labels: Option<&Image<Id>>, rng: &mut Rng) -> impl Iterator<Item = Support> {
     let (scene, samples) = (Scene::new(frame, &[]), PlaneSamples::of(frame, labels));
     let with_normal =
         |point: &Vec3| Some((*point, scene.normal(frame.camera().pixel(point)?, samples.stride.div_ceil(3))?));
     let mut oriented: Vec<(Vec3, Vec3)> = samples.points.iter().filter_map(with_normal).collect();
 
-    let mut planes = Vec::new();
-    for _ in 0..count {
+    let attempt = move || {
         let facing =
             |up: Vec3| oriented.iter().filter(move |(_, normal)| normal.dot(&up) > SAME_WAY).map(|(point, _)| point);
         let guesses = (0..TRIES).filter_map(|_| {
@@ -29,13 +30,13 @@ pub fn largest_planes(frame: &Frame, labels: Option<&Image<Id>>, count: usize, r
             let plane = Support::through(&[first, others.next()?.0, others.next()?.0], DepthNoise::default(), |_| 1.0)?;
             Some((facing(plane.up).map(|point| plane.vote(point, 0.0)).sum::<f32>(), plane))
         });
-        let Some((_, guess)) = guesses.max_by(|a, b| a.0.total_cmp(&b.0)) else { break };
+        let (_, guess) = guesses.max_by(|a, b| a.0.total_cmp(&b.0))?;
         let level = PlaneSamples { points: facing(guess.up).copied().collect(), ..samples };
         // Twice, so that the second fit takes its inliers by the measured noise.
         let plane = guess.refined(&level, &[0.0; 3]).and_then(|plane| plane.refined(&level, &[0.0; 2]));
         let taken = plane.unwrap_or(guess);
         oriented.retain(|(point, normal)| !(normal.dot(&taken.up) > SAME_WAY && taken.holds_within(point, UNEVENNESS)));
-        planes.extend(plane);
-    }
-    planes
+        Some(plane)
+    };
+    std::iter::from_fn(attempt).take(ATTEMPTS).flatten()
 }

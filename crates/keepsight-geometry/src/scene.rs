@@ -53,6 +53,15 @@ impl<'a> Scene<'a> {
         self.supports.iter().min_by(|a, b| a.height(point).abs().total_cmp(&b.height(point).abs()))
     }
 
+    /// Whether a pixel has a step in depth on both sides, and so hangs between two surfaces.
+    #[inline]
+    pub fn is_flying(&self, (x, y): Pixel) -> bool {
+        let (depths, rect) = (self.frame.depth(), self.frame.camera().rect());
+        let (depth, limit) = (depths[(x, y)], self.largest_step(depths[(x, y)]));
+        let steps = |near: Pixel| rect.contains(near) && depths[near] > 0.0 && (depths[near] - depth).abs() > limit;
+        steps((x.wrapping_sub(1), y)) && steps((x + 1, y)) || steps((x, y.wrapping_sub(1))) && steps((x, y + 1))
+    }
+
     /// The unit normal at a pixel, towards the camera, from the pixels `reach` away that are on the same surface.
     #[inline(always)]
     pub fn normal(&self, (x, y): Pixel, reach: usize) -> Option<Vec3> {

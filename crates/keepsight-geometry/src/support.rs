@@ -60,6 +60,11 @@ impl Support {
         (self.height(point).abs() - UNEVENNESS - slack) * point.z < 3.0 * self.noise.sigma(point.z) * self.camera_height
     }
 
+    /// The share of the image that it fills.
+    pub fn share(&self) -> f32 {
+        self.share
+    }
+
     /// The same plane after the camera has moved.
     pub fn moved(&self, new_from_old: &Rigid) -> Self {
         let up = pose::rotate(new_from_old, &self.up);

@@ -27,8 +27,6 @@ pub(crate) const OUTLINE_TRUST: f32 = 0.3;
 /// A normal from one frame is about 8 degrees off, and about 3 degrees of that never average out.
 const NORMAL_VARIANCE_OF_ONE_FRAME: f32 = 0.02;
 const LASTING_NORMAL_VARIANCE: f32 = 0.003;
-/// The angle at the camera, in radians, over which a snapshot's normals are taken.
-const SNAPSHOT_REACH: f32 = 0.015;
 /// Lighting is taken to be even over a tile of this size.
 const LIGHTING_TILE: f32 = 0.025;
 
@@ -136,10 +134,9 @@ impl SurfaceModel {
         ((SPACING / scene.frame.camera().footprint(depth)).round() as usize).clamp(2, 12)
     }
 
-    /// A model of `pixels` as this one frame shows them, with their colours taken on trust.
-    pub fn snapshot(scene: &Scene, camera_from_model: &Rigid, pixels: &[Pixel]) -> Self {
-        // With no later frames to average over, normals are taken over a wide base instead.
-        let reach = (scene.frame.camera().fx * SNAPSHOT_REACH).ceil() as usize;
+    /// A model of `pixels` as this one frame shows them, with their colours taken on trust. With no later frames to
+    /// average over, normals need a wide base: `reach` pixels each way.
+    pub fn snapshot(scene: &Scene, camera_from_model: &Rigid, pixels: &[Pixel], reach: usize) -> Self {
         let model_from_camera = camera_from_model.inverse();
         let made = pixels.iter().filter_map(|&pixel| Surfel::new(scene, &model_from_camera, pixel, reach));
         let colour_weight = f32::from(scene.frame.colour().is_some());

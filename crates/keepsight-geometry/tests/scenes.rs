@@ -79,7 +79,7 @@ fn error_after(thing: usize, motion: Pose, in_colour: bool) -> (f32, f32) {
     let (supports, start) = (support_of(&first), pose::rigid(&first.camera_from_things[thing]));
     let pixels: Vec<_> =
         simulation.camera.rect().pixels(2).filter(|&pixel| usize::from(first.labels[pixel]) == thing + 1).collect();
-    let model = SurfaceModel::snapshot(&Scene::new(&first.frame, &supports), &start, &pixels);
+    let model = SurfaceModel::snapshot(&Scene::new(&first.frame, &supports), &start, &pixels, 8);
 
     staging.world_from_things[thing] *= motion;
     let second = shoot(&staging, 1.0);

@@ -1,6 +1,7 @@
 //! Every reader and writer of keepsight.
 
 mod error;
+mod library;
 mod read {
     pub mod calibration;
     pub mod layouts;
@@ -11,6 +12,7 @@ mod read {
     pub mod text;
 }
 mod write {
+    pub mod beliefs;
     pub mod bop;
     pub mod folder;
     pub mod overlay;
@@ -21,11 +23,13 @@ mod write {
 }
 
 pub use error::FileError;
-pub use read::mesh::read_mesh;
+pub use library::{edit_library, read_library};
+pub use read::mesh::{MeshFile, read_mesh};
 pub use read::pictures::read_mask;
 pub use read::recording::{ReadOptions, Recording};
 pub use read::slice::Slice;
 pub use read::text::read_text;
+pub use write::beliefs::BeliefWriter;
 pub use write::bop::{BopWriter, Truth};
 pub use write::overlay::overlay;
 pub use write::records::{FORMAT_VERSION, ObjectSummary, Summary};

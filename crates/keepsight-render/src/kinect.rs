@@ -19,8 +19,8 @@ const RANGE: std::ops::Range<f32> = 0.4..6.0;
 const BASELINE: f32 = 0.075;
 /// The pattern is lost on surfaces seen at more than about 80 degrees.
 const MIN_FACING: f32 = 0.17;
-/// Outlines are ragged, because disparity comes from matching whole windows.
-const JITTER_PX: f32 = 0.45;
+/// Outlines are ragged, because disparity comes from matching whole windows. In radians.
+const JITTER: f32 = 0.45 / 525.0;
 const COLOUR_SIGMA: f32 = 2.0;
 
 /// The Kinect's camera, scaled to an image `width` pixels wide.
@@ -28,12 +28,13 @@ pub fn camera(width: usize) -> Camera {
     Camera::centred(width, width * 3 / 4, 525.0 * width as f32 / 640.0)
 }
 
-/// What the Kinect reports of a rendering: depth with 0 for none, colour, and the true label of each depth pixel.
-pub fn capture(rendering: &Rendering, camera: &Camera, rng: &mut Rng) -> (Image<f32>, Image<Rgb>, Image<Id>) {
+/// What the Kinect measures of a rendering: each pixel's depth, with 0 for none, and its true label.
+pub fn measure(rendering: &Rendering, camera: &Camera, rng: &mut Rng) -> Image<(f32, Id)> {
     let (width, height, lit) = (camera.width, camera.height, lit_by_projector(rendering, camera));
+    let jitter_px = JITTER * camera.fx;
     let mut gaussian = |sigma: f32| sigma * rng.sample::<f32, _>(StandardNormal);
-    let readings = Image::from_fn(width, height, |x, y| {
-        let mut jittered = |at: usize, size: usize| ((at as f32 + 0.5 + gaussian(JITTER_PX)) as usize).min(size - 1);
+    Image::from_fn(width, height, |x, y| {
+        let mut jittered = |at: usize, size: usize| ((at as f32 + 0.5 + gaussian(jitter_px)) as usize).min(size - 1);
         let source = (jittered(x, width), jittered(y, height));
         let depth = rendering.depth[source];
         if !(lit[source] && RANGE.contains(&depth) && rendering.facing[source] > MIN_FACING) {
@@ -41,7 +42,13 @@ pub fn capture(rendering: &Rendering, camera: &Camera, rng: &mut Rng) -> (Image<
         }
         let level = ((depth * INVERSE_DEPTH_PER_LEVEL).recip() + gaussian(SIGMA_LEVELS)).round();
         ((level * INVERSE_DEPTH_PER_LEVEL).recip(), rendering.labels[source])
-    });
+    })
+}
+
+/// What the Kinect reports of a rendering: depth with 0 for none, colour, and the true label of each depth pixel.
+pub fn capture(rendering: &Rendering, camera: &Camera, rng: &mut Rng) -> (Image<f32>, Image<Rgb>, Image<Id>) {
+    let (width, height, readings) = (camera.width, camera.height, measure(rendering, camera, rng));
+    let mut gaussian = |sigma: f32| sigma * rng.sample::<f32, _>(StandardNormal);
     // The lens and the colour filter blur over about a pixel.
     let colour = Image::from_fn(width, height, |x, y| {
         let near = [

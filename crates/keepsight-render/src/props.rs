@@ -48,7 +48,8 @@ impl Thing {
     }
 }
 
-fn extent(points: impl Iterator<Item = Vec3>) -> (Vec3, Vec3) {
+/// The least and the greatest corner of the box round `points`.
+pub fn extent(points: impl Iterator<Item = Vec3>) -> (Vec3, Vec3) {
     points.fold((Vec3::repeat(f32::MAX), Vec3::repeat(f32::MIN)), |(low, high), point| {
         (low.inf(&point), high.sup(&point))
     })

@@ -32,6 +32,11 @@ pub struct Rendering {
     pub facing: Image<f32>,
 }
 
+/// The attitude of a camera that has the light right behind it.
+pub fn world_from_lit_camera() -> nalgebra::UnitQuaternion<f64> {
+    nalgebra::UnitQuaternion::face_towards(&-LIGHT.cast(), &nalgebra::Vector3::z())
+}
+
 /// Draws both sides of every triangle.
 pub fn render(bodies: &[Body], camera: &Camera, world_from_camera: &Pose) -> Rendering {
     let (width, height) = (camera.width, camera.height);

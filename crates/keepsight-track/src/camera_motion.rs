@@ -8,6 +8,8 @@ use keepsight_geometry::{Pixel, Prior, Scene, Sightings, SurfaceModel, align};
 const PLACES: usize = 500;
 /// Resting objects get this many more between them. Over a blank table they are the only landmarks.
 const LANDMARK_PLACES: usize = 250;
+/// The angle at the camera, in radians, over which normals are taken.
+const NORMAL_REACH: f32 = 0.015;
 /// Depth further off than this is too coarse to help.
 const MAX_DEPTH: f32 = 3.0;
 /// How far a moving camera may be from where it was, in metres and radians. Loose, since it is only for a blank scene.
@@ -30,7 +32,12 @@ impl Backdrop {
         let centroid = pixels.iter().filter_map(|&pixel| scene.frame.point(pixel)).sum::<Vec3>() / pixels.len() as f32;
         let camera_from_model = Rigid::from(centroid);
         (!pixels.is_empty()).then(|| Self {
-            model: SurfaceModel::snapshot(scene, &camera_from_model, pixels),
+            model: SurfaceModel::snapshot(
+                scene,
+                &camera_from_model,
+                pixels,
+                (NORMAL_REACH * scene.frame.camera().fx).ceil() as usize,
+            ),
             world_from_model: world_from_camera * pose::precise(&camera_from_model),
         })
     }

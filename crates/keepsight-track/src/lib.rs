@@ -13,5 +13,6 @@ mod settings;
 mod track;
 mod tracker;
 
+pub use labels::mask_of;
 pub use settings::{Method, Settings};
 pub use tracker::{TrackError, Tracker};

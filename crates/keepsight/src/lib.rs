@@ -1,4 +1,4 @@
-//! Finds, follows and models the objects in front of an RGB-D camera, with no CAD model and no first mask.
+//! Finds, follows, models and names the objects in front of an RGB-D camera, with no CAD model and no first mask.
 //!
 //! Give a [`Tracker`] the frames of a recording, or [`Frame`]s made from a live camera:
 //!
@@ -29,16 +29,27 @@
 //!
 //! Lengths are metres and angles radians. The camera frame has x right, y down and z forward.
 
+mod finder;
+mod learning;
+mod naming;
 mod run;
 pub mod sim;
 
 pub use keepsight_core::{
-    Camera, Frame, FrameError, FrameResult, Id, Image, Model, ModelPoint, ObjectResult, Pose, Rgb, State, Vec3,
+    Belief, Camera, Decision, Frame, FrameError, FrameResult, Id, Image, LearnedObject, Model, ModelPoint, NextView,
+    ObjectResult, Pose, Rgb, State, Vec3,
+};
+pub use keepsight_identify::published::States;
+pub use keepsight_identify::{
+    Descriptor, IdentifyMethod, IdentifySettings, LearnError, Lesson, Library, Reach, Unusable, View,
 };
 pub use keepsight_io::{
-    FileError, ObjectSummary, ReadOptions, Recording, ResultWriter, Slice, Summary, overlay, read_mask,
+    BeliefWriter, FileError, ObjectSummary, ReadOptions, Recording, ResultWriter, Slice, Summary, overlay,
+    read_library, read_mask,
 };
 pub use keepsight_track::{Method, Settings, TrackError, Tracker};
+pub use learning::{LearnOptions, add_to_library, learn, remove_from_library, rename_in_library};
+pub use naming::{Describer, Description, Identifier, open_library};
 pub use run::{Outcome, Run};
 use std::path::Path;
 
@@ -55,6 +66,9 @@ pub enum Error {
     /// A frame could not be tracked.
     #[error(transparent)]
     Track(#[from] TrackError),
+    /// An object could not be learned.
+    #[error(transparent)]
+    Learn(#[from] LearnError),
     /// A [`Run`] was given no frame.
     #[error("there is no frame to track")]
     NoFrames,
@@ -68,7 +82,7 @@ pub fn open(path: impl AsRef<Path>) -> Result<Recording, FileError> {
     Recording::open(path.as_ref(), &ReadOptions::default())
 }
 
-/// Reads [`Settings`] from a TOML file. What it leaves out keeps its default.
-pub fn read_settings(path: &Path) -> Result<Settings, FileError> {
+/// Reads [`Settings`] or [`IdentifySettings`] from a TOML file. What it leaves out keeps its default.
+pub fn read_settings<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, FileError> {
     toml::from_str(&keepsight_io::read_text(path)?).map_err(|error| FileError::new(path, error))
 }

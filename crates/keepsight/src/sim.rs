@@ -1,25 +1,17 @@
 //! A simulated Kinect before a table, with the truth of every frame.
 
 use crate::{Error, FileError};
-use keepsight_io::{BopWriter, Truth};
+use keepsight_io::{BopWriter, MeshFile, Truth};
 pub use keepsight_render::{Grip, HAND_LABEL, Script, Shot, Simulation, Staging, Thing, kinect, shapes};
 use rayon::prelude::*;
 use std::path::Path;
 
-/// The longest side that a thing on the table may have.
-const THING_SIZES: std::ops::Range<f32> = 0.005..0.8;
-
-/// Reads a thing from an OBJ file whose z axis is up.
-pub fn read_thing(path: &Path, metres_per_unit: f32) -> Result<Thing, FileError> {
-    let thing = Thing { meshes: keepsight_io::read_mesh(path, metres_per_unit)? };
-    let (low, high) = thing.extent();
-    match (high - low).max() {
-        size if THING_SIZES.contains(&size) => Ok(thing),
-        size => Err(FileError::new(
-            path,
-            format!("would be {size} m long, which is no object for a table; give its --unit"),
-        )),
-    }
+/// Reads a thing from a mesh file, and stands it upright. Without `metres_per_unit` the unit must be plain.
+pub fn read_thing(path: &Path, metres_per_unit: Option<f32>) -> Result<Thing, FileError> {
+    let MeshFile { parts: mut meshes, up } = keepsight_io::read_mesh(path, metres_per_unit)?;
+    let upright = nalgebra::Rotation3::rotation_between(&up, &crate::Vec3::z()).unwrap_or_default();
+    meshes.iter_mut().flat_map(|mesh| &mut mesh.vertices).for_each(|vertex| *vertex = upright * *vertex);
+    Ok(Thing { meshes })
 }
 
 /// One script, played out before the simulated camera.

@@ -1,6 +1,7 @@
 //! The command as users call it, on folders that the tests write.
 
 mod inputs;
+mod naming;
 mod outputs;
 mod simulator;
 

@@ -22,7 +22,7 @@ fn a_mesh_in_millimetres_is_rendered_where_its_truth_says() {
         "brick.obj",
         corners.collect::<String>() + "f 1 2 4 3\nf 5 6 8 7\nf 1 2 6 5\nf 3 4 8 7\nf 1 3 7 5\nf 2 4 8 6\n",
     );
-    desk.fails("simulate brick.obj --out brick", 1, &["brick.obj", "--unit"]);
+    desk.fails("simulate brick.obj --unit m --out brick", 1, &["brick.obj", "--unit"]);
     desk.succeeds("simulate brick.obj --unit mm --out brick --count 1");
 
     let truth = &desk.json("brick/scene_gt.json")["0"][0];

@@ -26,6 +26,7 @@ const LEAST_STAMP: u64 = 100_000_000;
 pub struct Entry {
     pub depth: PathBuf,
     pub colour: Option<PathBuf>,
+    pub mask: Option<PathBuf>,
     pub stamp_ns: i64,
     pub intrinsics: Option<Intrinsics>,
     pub metres_per_unit: Option<f32>,
@@ -74,21 +75,37 @@ fn number(path: &Path) -> Option<u64> {
     stem(path).trim_matches(|c: char| !c.is_ascii_digit()).parse().ok()
 }
 
-/// `depth/` and `rgb/`, paired by the numbers in their names, or else by the whole names.
-fn numbered(folder: &Path, fps: f64, warnings: &mut Vec<String>) -> Result<Vec<Entry>> {
-    let by_name = |folder: &Path| -> Result<Vec<(String, PathBuf)>> {
-        let mut seen = HashMap::new();
-        let name = |path: PathBuf| {
-            let name = number(&path).map_or_else(|| stem(&path), |number| number.to_string());
-            match seen.insert(name.clone(), path.clone()) {
-                Some(twin) => {
-                    Err(FileError::new(&path, format!("is the same frame as {}; remove one", twin.display())))
-                }
-                None => Ok((name, path)),
-            }
-        };
-        pictures(folder)?.into_iter().map(name).collect()
+/// What pairs a picture with the others of its frame: the number in its name, or else the whole name.
+fn frame_name(path: &Path) -> String {
+    number(path).map_or_else(|| stem(path), |number| number.to_string())
+}
+
+fn by_name(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
+    let mut seen = HashMap::new();
+    let named = |path: PathBuf| match seen.insert(frame_name(&path), path.clone()) {
+        Some(twin) => Err(FileError::new(&path, format!("is the same frame as {}; remove one", twin.display()))),
+        None => Ok((frame_name(&path), path)),
     };
+    pictures(folder)?.into_iter().map(named).collect()
+}
+
+/// Gives each entry its picture in `masks/`, where there is one.
+pub fn add_masks(folder: &Path, entries: &mut [Entry]) -> Result<()> {
+    let folder = folder.join("masks");
+    let mut masks: HashMap<_, _> =
+        if folder.is_dir() { by_name(&folder)?.into_iter().collect() } else { return Ok(()) };
+    entries.iter_mut().for_each(|entry| entry.mask = masks.remove(&frame_name(&entry.depth)));
+    if entries.iter().all(|entry| entry.mask.is_none()) && !masks.is_empty() {
+        return Err(FileError::new(
+            &folder,
+            "has no image with the name or number of one in depth/; rename them to match",
+        ));
+    }
+    Ok(())
+}
+
+/// `depth/` and `rgb/`, paired by [`frame_name`].
+fn numbered(folder: &Path, fps: f64, warnings: &mut Vec<String>) -> Result<Vec<Entry>> {
     let (depth_folder, colour_folder) = (folder.join("depth"), ["rgb", "color"].map(|name| folder.join(name)));
     let depths = by_name(&depth_folder)?;
     if depths.is_empty() {
@@ -180,14 +197,7 @@ fn tum(folder: &Path, warnings: &mut Vec<String>) -> Result<Vec<Entry>> {
             colours.iter().skip(next.saturating_sub(1)).take(2).min_by_key(|(other, _)| other.abs_diff(stamp_ns));
         let colour =
             nearest.filter(|(other, _)| other.abs_diff(stamp_ns) <= TUM_PAIRING_NS).map(|(_, path)| path.clone());
-        Entry {
-            depth,
-            colour,
-            stamp_ns,
-            intrinsics,
-            metres_per_unit: Some(TUM_METRES_PER_UNIT),
-            world_from_camera: None,
-        }
+        Entry { depth, colour, stamp_ns, intrinsics, metres_per_unit: Some(TUM_METRES_PER_UNIT), ..Entry::default() }
     };
     let entries: Vec<Entry> = depths.into_iter().map(entry).collect();
     warn_of_missing_colour(&entries, warnings);

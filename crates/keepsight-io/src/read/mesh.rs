@@ -1,48 +1,87 @@
-//! Wavefront OBJ meshes.
+//! Meshes, in every format.
 
-use super::pictures::read_colour;
-use super::text::read_text;
+mod gltf;
+mod obj;
+mod ply;
+mod stl;
+
 use crate::error::{About, FileError};
 use keepsight_core::{Mesh, Paint, Rgb, Vec3};
+use std::ops::Range;
 use std::path::Path;
 
-const UNPAINTED: Rgb = [170; 3];
+const UNPAINTED: Paint = Paint::Plain([170; 3]);
+/// The longest side, in metres, of anything that keepsight works with.
+const SIZES: Range<f32> = 0.005..2.5;
+/// Longest sides that make a file's unit plain, because in any other unit they would be absurd for an object.
+const EVIDENT_UNITS: [(Range<f32>, f32); 2] = [(0.015..0.8, 1.0), (80.0..800.0, 0.001)];
 
-/// Reads an OBJ file as one mesh for each material, with its coordinates multiplied by `metres_per_unit`.
-pub fn read_mesh(path: &Path, metres_per_unit: f32) -> Result<Vec<Mesh>, FileError> {
-    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("obj")) {
-        return Err(FileError::new(path, "is not an .obj file; convert the mesh to Wavefront OBJ"));
-    }
-    let beside = |name: &Path| path.with_file_name("").join(name);
-    let read_materials = |name: &Path| {
-        let text = read_text(&beside(name)).map_err(|_| tobj::LoadError::OpenFileFailed)?;
-        tobj::load_mtl_buf(&mut text.as_bytes())
+/// What a mesh file holds, in metres.
+#[derive(Clone, Debug)]
+pub struct MeshFile {
+    /// One mesh for each material.
+    pub parts: Vec<Mesh>,
+    /// The upright direction: y for glTF, which says so, and z for the rest.
+    pub up: Vec3,
+}
+
+/// Reads an OBJ, PLY, STL or glTF file. Without `metres_per_unit`, the format or the object's size must make the unit plain.
+pub fn read_mesh(path: &Path, metres_per_unit: Option<f32>) -> Result<MeshFile, FileError> {
+    let (mut parts, up, own_unit) = match path.extension().unwrap_or_default().to_ascii_lowercase().as_encoded_bytes() {
+        b"obj" => (obj::read(path)?, Vec3::z(), None),
+        b"ply" => (vec![ply::read(path)?], Vec3::z(), None),
+        b"stl" => (vec![stl::read(path)?], Vec3::z(), None),
+        b"gltf" | b"glb" => (gltf::read(path)?, Vec3::y(), Some(1.0)),
+        _ => return Err(FileError::new(path, "is not a mesh; give an .obj, .ply, .stl, .gltf or .glb file")),
     };
-    let (models, materials) =
-        tobj::load_obj_buf(&mut read_text(path)?.as_bytes(), &tobj::GPU_LOAD_OPTIONS, read_materials).about(path)?;
-    // Meshes often travel without their material file, and are then grey.
-    let materials = materials.unwrap_or_default();
-    let rgb = |colour: [f32; 3]| colour.map(|channel| (255.0 * channel).round() as u8);
+    parts.retain(|part| !part.triangles.is_empty());
+    parts.iter().try_for_each(check).about(path)?;
+    let vertices = parts.iter().flat_map(|part| &part.vertices);
+    let (low, high) =
+        vertices.fold((Vec3::repeat(f32::MAX), Vec3::repeat(f32::MIN)), |(low, high), v| (low.inf(v), high.sup(v)));
+    let side = (!parts.is_empty())
+        .then(|| (high - low).max())
+        .ok_or("has no triangles; give a mesh, not a point cloud")
+        .about(path)?;
 
-    let mut meshes = Vec::new();
-    for tobj::Model { mesh, .. } in models.into_iter().filter(|model| !model.mesh.indices.is_empty()) {
-        if !mesh.positions.iter().all(|value| value.is_finite()) {
-            return Err(FileError::new(path, "has a vertex that is not finite"));
-        }
-        let vertices: Vec<Vec3> =
-            mesh.positions.as_chunks().0.iter().map(|&xyz| Vec3::from(xyz) * metres_per_unit).collect();
-        let material = mesh.material_id.and_then(|index| materials.get(index));
-        let paint = match material.and_then(|material| material.diffuse_texture.as_ref()) {
-            Some(name) if mesh.texcoords.len() == 2 * vertices.len() => Paint::Texture {
-                uv: mesh.texcoords.as_chunks().0.to_vec(),
-                image: read_colour(&beside(name.as_ref()))?,
-            },
-            _ if mesh.vertex_color.len() == 3 * vertices.len() => {
-                Paint::Vertices(mesh.vertex_color.as_chunks().0.iter().copied().map(rgb).collect())
-            }
-            _ => Paint::Plain(material.and_then(|material| material.diffuse).map_or(UNPAINTED, rgb)),
-        };
-        meshes.push(Mesh { vertices, triangles: mesh.indices.as_chunks().0.to_vec(), paint });
+    let evident = EVIDENT_UNITS.iter().find(|(sides, _)| sides.contains(&side)).map(|(_, unit)| *unit);
+    let Some(unit) = metres_per_unit.or(own_unit).or(evident) else {
+        return Err(FileError::new(
+            path,
+            format!("is {side} units long, which does not make its unit plain; give --unit m, cm, mm or in"),
+        ));
+    };
+    if !SIZES.contains(&(side * unit)) {
+        let (least, most) = (SIZES.start, SIZES.end);
+        return Err(FileError::new(
+            path,
+            format!("would be {} m long, and objects are from {least} to {most} m; give its --unit", side * unit),
+        ));
     }
-    if meshes.is_empty() { Err(FileError::new(path, "has no triangles")) } else { Ok(meshes) }
+    parts.iter_mut().flat_map(|part| &mut part.vertices).for_each(|vertex| *vertex *= unit);
+    Ok(MeshFile { parts, up })
+}
+
+fn check(mesh: &Mesh) -> Result<(), &'static str> {
+    let painted = match &mesh.paint {
+        Paint::Plain(_) => mesh.vertices.len(),
+        Paint::Vertices(colours) => colours.len(),
+        Paint::Texture { uv, .. } => uv.len(),
+    };
+    if !mesh.vertices.iter().flatten().all(|value| value.is_finite()) {
+        Err("has a vertex that is not finite")
+    } else if mesh.triangles.as_flattened().iter().any(|&index| index as usize >= mesh.vertices.len().min(painted)) {
+        Err("has a face that names a vertex which is not there")
+    } else {
+        Ok(())
+    }
+}
+
+fn rgb(shares: [f32; 3]) -> Rgb {
+    shares.map(|share| (255.0 * share).round() as u8)
+}
+
+/// Triangles that each have three vertices of their own, in order.
+fn unshared(vertices: usize) -> Vec<[u32; 3]> {
+    (0..vertices as u32 / 3).map(|triangle| [0, 1, 2].map(|corner| 3 * triangle + corner)).collect()
 }

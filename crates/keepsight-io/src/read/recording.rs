@@ -1,6 +1,6 @@
 use super::calibration::Intrinsics;
 use super::layouts::{self, Entry};
-use super::pictures::{read_colour, read_depth};
+use super::pictures::{read_colour, read_depth, read_mask};
 use super::slice::Slice;
 use crate::error::{About, FileError, Result};
 use keepsight_core::{Frame, Image};
@@ -25,11 +25,20 @@ pub struct ReadOptions {
     pub fps: f64,
     /// Leave out the camera poses that the input carries.
     pub ignore_odometry: bool,
+    /// Give each frame its mask, where the input has a `masks/` folder.
+    pub masks: bool,
 }
 
 impl Default for ReadOptions {
     fn default() -> Self {
-        Self { frames: Slice::default(), camera: None, depth_scale: None, fps: 30.0, ignore_odometry: false }
+        Self {
+            frames: Slice::default(),
+            camera: None,
+            depth_scale: None,
+            fps: 30.0,
+            ignore_odometry: false,
+            masks: false,
+        }
     }
 }
 
@@ -51,7 +60,10 @@ impl Recording {
             ));
         }
         let mut warnings = Vec::new();
-        let all = layouts::list(path, options.fps, &mut warnings)?;
+        let mut all = layouts::list(path, options.fps, &mut warnings)?;
+        if options.masks {
+            layouts::add_masks(path, &mut all)?;
+        }
         let (count, mut entries) = (all.len(), options.frames.of(all));
         if entries.is_empty() {
             return Err(FileError::new(path, format!("--frames picks none of its {count} frames")));
@@ -95,6 +107,9 @@ impl Recording {
         let mut frame = frame.map_err(|error| format!("{error}, with --camera FILE")).about(&entry.depth)?;
         if let Some(path) = &entry.colour {
             frame = frame.with_colour(read_colour(path)?).about(path)?;
+        }
+        if let Some(path) = &entry.mask {
+            frame = frame.with_mask(read_mask(path)?).about(path)?;
         }
         match entry.world_from_camera {
             Some(pose) => frame.with_odometry(pose).about(&entry.depth),

@@ -9,7 +9,7 @@ pub const FORMAT_VERSION: u32 = 1;
 type Rows = [[f64; 4]; 4];
 
 /// To the nanometre, which halves the file and loses nothing that was measured.
-fn rounded(pose: &Pose) -> Rows {
+pub fn rounded(pose: &Pose) -> Rows {
     pose::rows(pose).map(|row| row.map(|value| (value * 1e9).round() / 1e9 + 0.0))
 }
 

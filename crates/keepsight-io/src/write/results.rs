@@ -7,11 +7,12 @@ use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::Path;
 
 const TRACKS: &str = "tracks.jsonl";
-const SUMMARY: &str = "summary.json";
-const CONTENTS: Contents = Contents {
+pub const BELIEFS: &str = "beliefs.jsonl";
+pub const SUMMARY: &str = "summary.json";
+pub const CONTENTS: Contents = Contents {
     marker: ".keepsight-result",
     // The summary goes first, so that a half-cleared folder never looks complete.
-    files: &[SUMMARY, TRACKS],
+    files: &[SUMMARY, TRACKS, BELIEFS],
     numbered: &[("labels", "png"), ("overlays", "jpg"), ("models", "ply"), ("trajectories", "txt")],
 };
 

@@ -1,0 +1,112 @@
+//! `learn`, `identify`, `describe` and `library`.
+
+use super::open;
+use crate::console::{self, counted};
+use crate::flags::naming as flags;
+use anyhow::{Context, Result};
+use keepsight::{Belief, BeliefWriter, Decision, Describer, Identifier, LearnOptions, Lesson, ReadOptions, States};
+use serde_json::json;
+
+pub fn learn(flags: &flags::Learn) -> Result<()> {
+    let stem =
+        flags.sources.first().and_then(|source| source.file_stem()).map(|stem| stem.to_string_lossy().into_owned());
+    let name = flags.name.clone().or(stem).context("the first source has no name; give --name")?;
+    let options = LearnOptions {
+        metres_per_unit: flags.unit.map(|unit| unit.metres()),
+        reading: flags.reading.options(),
+        spacing: flags.spacing_deg.map_or(Lesson::SPACING, |degrees| degrees.to_radians() as f32),
+    };
+    let object = keepsight::learn(&name, &flags.sources, &options)?;
+    let line = format!("Learned {name:?}: {}", contents(&object));
+    keepsight::add_to_library(&flags.library, object, flags.replace)?;
+    console::report(&line);
+    Ok(())
+}
+
+fn contents(object: &keepsight::LearnedObject) -> String {
+    let in_colour = object.views.iter().any(|view| view.portrait.colour.is_some());
+    let ([x, y, z], views) = (object.size().map(|metres| 100.0 * metres), counted(object.views.len(), "view"));
+    format!("{x:.1} x {y:.1} x {z:.1} cm, {views}, {}", if in_colour { "in colour" } else { "depth only" })
+}
+
+pub fn identify(flags: &flags::Identify) -> Result<()> {
+    let settings = flags.settings()?;
+    let mut identifier = Identifier::new(keepsight::open_library(&flags.library)?, settings.clone());
+    let mut frames = open(&flags.input, &ReadOptions { masks: true, ..flags.reading.options() })?;
+    let bar = console::progress_bar(frames.size_hint().0)?;
+    // An earlier result is only replaced once there is something to put in its place.
+    let mut last = identifier.step(&frames.next().context("there is no frame")??);
+    let mut writer = BeliefWriter::create(&flags.out, &settings)?;
+    let mut record = |belief: &Belief| {
+        belief
+            .skipped
+            .iter()
+            .for_each(|why| bar.suspend(|| console::note(&format!("warning: view {}: {why}", belief.frame))));
+        bar.inc(1);
+        writer.write(belief)
+    };
+    let ended = record(&last).and_then(|()| {
+        frames.try_for_each(|frame| {
+            last = identifier.step(&frame?);
+            record(&last)
+        })
+    });
+    drop(bar);
+    writer.finish(ended.as_ref().err().map(ToString::to_string))?;
+    console::report(&verdict(&last));
+    console::report(&format!("Results are in {}", flags.out.display()));
+    Ok(ended?)
+}
+
+fn verdict(belief: &Belief) -> String {
+    let (views, Some(best)) = (counted(belief.frame as usize + 1, "view"), &belief.best) else {
+        return "No view could be used".into();
+    };
+    let advice = belief
+        .next_view
+        .map(|next| format!("; go {:+.0} degrees round it next", next.azimuth_change_deg))
+        .unwrap_or_default();
+    match belief.decision {
+        Decision::Identified => format!("It is {best:?}, with probability {:.3} after {views}", belief.probability),
+        Decision::Unknown => {
+            format!("It is not in the library, with probability {:.3} after {views}", belief.unknown_probability)
+        }
+        Decision::Undecided => {
+            format!("Undecided after {views}: {best:?} has probability {:.3}{advice}", belief.probability)
+        }
+    }
+}
+
+pub fn describe(flags: &flags::Describe) -> Result<()> {
+    let mut describer = Describer::new(flags.method.into());
+    describer.with_heat = flags.heat;
+    for (number, frame) in open(&flags.input, &ReadOptions { masks: true, ..flags.reading.options() })?.enumerate() {
+        let mut line = describer
+            .step(&frame?)
+            .map_or_else(|why| json!({"skipped": why.to_string()}), |description| json!(description));
+        line["frame"] = number.into();
+        console::report(&line.to_string());
+    }
+    Ok(())
+}
+
+pub fn library(flags: &flags::Library) -> Result<()> {
+    if let Some(name) = &flags.remove {
+        keepsight::remove_from_library(&flags.library, name)?;
+    } else if let [name, new_name] = &flags.rename[..] {
+        keepsight::rename_in_library(&flags.library, name, new_name)?;
+    } else if flags.confusion {
+        let library = keepsight::open_library(&flags.library)?;
+        let (states, objects) = (States::new(&library), Vec::from_iter(library.objects()));
+        for (state, &[object, view]) in states.places.iter().enumerate() {
+            let eye = objects[object].views[view].camera_from_model.inverse().translation;
+            let row = json!({"object": objects[object].name, "eye": [eye.x, eye.y, eye.z], "taken_for": states.confusions(state)});
+            console::report(&row.to_string());
+        }
+        return Ok(());
+    }
+    for object in keepsight::read_library(&flags.library)? {
+        console::report(&format!("{}\t{}", object.name, contents(&object)));
+    }
+    Ok(())
+}

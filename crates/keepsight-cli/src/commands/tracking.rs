@@ -1,0 +1,73 @@
+//! `demo`, `track` and `simulate`.
+
+use crate::{console, flags};
+use anyhow::{Context, Result};
+use keepsight::sim::{self, Film, Script, Simulation, Thing};
+use keepsight::{Error, FileError, Frame, FrameResult, Run, State};
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+pub fn demo(flags: &flags::Demo) -> Result<()> {
+    let run = Run { settings: flags.tuning.settings()?, out: flags.out.clone(), overlays: true };
+    let simulation = Simulation::new(Thing::samples(run.settings.seed), run.settings.seed);
+    let film = Film { simulation, script: Script::Handle, odometry: false };
+    console::note("Simulating a Kinect: a hand turns a carton round, then pushes a can with it.");
+    follow(&run, (0..Film::FRAMES).map(|number| Ok(film.shot(number)?.frame)))?;
+    console::report(&format!("Pictures of each frame are in {}", run.out.join("overlays").display()));
+    Ok(())
+}
+
+pub fn track(flags: &flags::Track) -> Result<()> {
+    let run = Run { settings: flags.tuning.settings()?, out: flags.out.clone(), overlays: flags.overlay };
+    let recording = super::open(&flags.input, &flags.reading.options())?;
+    let mut mask =
+        flags.init_mask.as_deref().map(|path| keepsight::read_mask(path).map(|mask| (path, mask))).transpose()?;
+    let frames = recording.map(|frame| match mask.take() {
+        Some((path, mask)) => Ok(frame?.with_mask(mask).map_err(|error| FileError::new(path, error))?),
+        None => Ok(frame?),
+    });
+    follow(&run, frames)
+}
+
+fn follow(run: &Run, frames: impl Iterator<Item = Result<Frame, Error>> + Send) -> Result<()> {
+    // This fails if the host program has a handler of its own, which then keeps the signal.
+    drop(ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed)));
+    let bar = console::progress_bar(frames.size_hint().0)?;
+    let progress = move |result: &FrameResult| {
+        let tracked = result.objects().iter().filter(|object| object.state == State::Tracked).count();
+        bar.set_message(format!("{} tracked", console::counted(tracked, "object")));
+        bar.inc(1);
+        if INTERRUPTED.swap(false, Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let outcome = run.track(frames, progress)?;
+
+    console::closing_summary(&outcome.summary, &run.out);
+    if outcome.summary.objects.is_empty() {
+        let cause = if outcome.saw_support {
+            "nothing stands on the table apart from the image's sides"
+        } else {
+            "no table or floor is in view; check the depth unit (--depth-scale)"
+        };
+        console::note(&format!("warning: no object was found: {cause}. --init-mask PNG says what to follow"));
+    }
+    let frames = console::counted(outcome.summary.frames as usize, "frame");
+    outcome.stopped_by.map_or(Ok(()), Err).with_context(|| format!("stopped after {frames}, whose results are valid"))
+}
+
+pub fn simulate(flags: &flags::Simulate) -> Result<()> {
+    let things = flags.meshes.iter().map(|path| sim::read_thing(path, flags.unit.map(|unit| unit.metres())));
+    let things = if flags.meshes.is_empty() { Thing::samples(flags.seed) } else { things.collect::<Result<_, _>>()? };
+    let mut simulation = Simulation::new(things, flags.seed);
+    simulation.camera = sim::kinect::camera(flags.width);
+    let film = Film { simulation, script: flags.script.into(), odometry: flags.odometry };
+    let bar = console::progress_bar(flags.count)?;
+    film.write(flags.count, &flags.out, move || bar.inc(1))?;
+    console::report(&format!(
+        "{} and their truth are in {}",
+        console::counted(flags.count, "frame"),
+        flags.out.display()
+    ));
+    Ok(())
+}

@@ -1,0 +1,139 @@
+//! Learning objects from meshes and recordings, and keeping them in a library file.
+
+use crate::finder::Finder;
+use crate::{
+    Error, FileError, Frame, Id, LearnedObject, Lesson, ReadOptions, Recording, Settings, State, Tracker, View,
+};
+use keepsight_io::{edit_library, read_mesh};
+use std::collections::BTreeMap;
+use std::path::Path;
+
+/// A tracked object gives a view only when this much of it shows.
+const MIN_VISIBLE: f32 = 0.8;
+
+/// How to read the sources of an object.
+#[derive(Clone, Debug)]
+pub struct LearnOptions {
+    /// Metres for each unit of a mesh. Without it the unit must be plain.
+    pub metres_per_unit: Option<f32>,
+    /// For recordings.
+    pub reading: ReadOptions,
+    /// The least angle between the views that are kept of a recording, in radians.
+    pub spacing: f32,
+}
+
+impl Default for LearnOptions {
+    fn default() -> Self {
+        Self { metres_per_unit: None, reading: ReadOptions::default(), spacing: Lesson::SPACING }
+    }
+}
+
+/// Learns one object from meshes and recordings. The first source sets the model's frame.
+pub fn learn(name: &str, sources: &[impl AsRef<Path>], options: &LearnOptions) -> Result<LearnedObject, Error> {
+    let mut lesson: Option<Lesson> = None;
+    for source in sources.iter().map(AsRef::as_ref) {
+        let views = if source.is_dir() {
+            from_recording(source, options)?
+        } else {
+            std::fs::metadata(source).map_err(|error| FileError::new(source, error))?;
+            let mesh = read_mesh(source, options.metres_per_unit)?;
+            Lesson::of_mesh(&mesh.parts, mesh.up)
+        };
+        if views.is_empty() {
+            return Err(FileError::new(
+                source,
+                "shows no usable view of one object; for a recording, mark it in masks/",
+            )
+            .into());
+        }
+        match &mut lesson {
+            Some(lesson) => lesson.join(views).map_err(|error| FileError::new(source, error))?,
+            None => lesson = Some(views),
+        }
+    }
+    Ok(lesson.unwrap_or_else(|| Lesson::new(options.spacing)).finish(name.into())?)
+}
+
+fn from_recording(path: &Path, options: &LearnOptions) -> Result<Lesson, Error> {
+    let mut frames = Recording::open(path, &ReadOptions { masks: true, ..options.reading.clone() })?.peekable();
+    if !matches!(frames.peek(), Some(Ok(first)) if first.world_from_camera().is_some()) {
+        return by_tracking(path, frames, options);
+    }
+    let (mut finder, mut lesson) = (Finder::default(), Lesson::new(options.spacing));
+    for frame in frames {
+        let frame = frame?;
+        if let (Ok(view), Some(world_from_camera)) = (finder.view(&frame), frame.world_from_camera()) {
+            lesson.add(&view, &world_from_camera.inverse());
+        }
+    }
+    Ok(lesson)
+}
+
+/// Without odometry the tracker gives the poses. The object meant is the one that is shown from many sides.
+fn by_tracking(
+    path: &Path,
+    frames: impl Iterator<Item = Result<Frame, FileError>>,
+    options: &LearnOptions,
+) -> Result<Lesson, Error> {
+    let (mut tracker, mut lessons) = (Tracker::new(Settings::default()), BTreeMap::<Id, Lesson>::new());
+    for (number, frame) in frames.enumerate() {
+        let (mut frame, given) = frame?.without_mask();
+        if let Some(mask) = given.as_ref().filter(|_| number == 0) {
+            frame = frame.with_mask(mask.map(|id| Id::from(id != 0)))?;
+        }
+        let result = tracker.step(&frame)?;
+        for object in result.objects().iter().filter(|object| object.state == State::Tracked) {
+            if given.is_some() || object.visible_fraction > MIN_VISIBLE {
+                let mask = given.clone().unwrap_or_else(|| result.labels.map(|id| Id::from(id == object.id)));
+                let lesson = lessons.entry(object.id).or_insert_with(|| Lesson::new(options.spacing));
+                lesson.add(&View { frame: &frame, mask: &mask, support: None }, &object.camera_from_object);
+            }
+        }
+    }
+    let most = lessons.values().map(Lesson::len).max().unwrap_or(0);
+    lessons.retain(|_, lesson| 2 * lesson.len() > most);
+    if lessons.len() > 1 {
+        return Err(FileError::new(
+            path,
+            format!("shows {} objects equally well; mark the one to learn in masks/", lessons.len()),
+        )
+        .into());
+    }
+    Ok(lessons.into_values().next().unwrap_or_else(|| Lesson::new(options.spacing)))
+}
+
+/// Adds an object to a library file, which is created if need be. One of the same name goes only with `replace`.
+pub fn add_to_library(path: &Path, object: LearnedObject, replace: bool) -> Result<(), FileError> {
+    edit_library(path, |objects| {
+        objects.retain(|other| !(replace && other.name == object.name));
+        check_new_name(objects, &object.name, "give --replace, or another --name")?;
+        objects.push(object);
+        Ok(())
+    })
+}
+
+/// Removes an object from a library file.
+pub fn remove_from_library(path: &Path, name: &str) -> Result<(), FileError> {
+    edit_library(path, |objects| place_of(objects, name).map(|place| drop(objects.remove(place))))
+}
+
+/// Renames an object in a library file.
+pub fn rename_in_library(path: &Path, name: &str, new_name: &str) -> Result<(), FileError> {
+    edit_library(path, |objects| {
+        let place = place_of(objects, name)?;
+        check_new_name(objects, new_name, "remove that one first")?;
+        objects[place].name = new_name.into();
+        Ok(())
+    })
+}
+
+fn place_of(objects: &[LearnedObject], name: &str) -> Result<usize, String> {
+    objects.iter().position(|object| object.name == name).ok_or_else(|| format!("has no object named {name:?}"))
+}
+
+fn check_new_name(objects: &[LearnedObject], name: &str, mend: &str) -> Result<(), String> {
+    if name.trim().is_empty() || name.contains(char::is_control) {
+        return Err(format!("cannot hold the name {name:?}; a name is printable text"));
+    }
+    place_of(objects, name).map_or(Ok(()), |_| Err(format!("already has an object named {name:?}; {mend}")))
+}

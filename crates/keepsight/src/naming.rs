@@ -1,0 +1,97 @@
+//! Naming and describing the object in a series of frames.
+
+use crate::finder::Finder;
+use crate::{Belief, Descriptor, FileError, Frame, IdentifyMethod, IdentifySettings, Library, Unusable};
+use keepsight_identify::heat::{Graph, Kernel};
+use keepsight_identify::published;
+use serde::Serialize;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+/// The times, in units of 1 / λ₂, at which [`Description::heat`] shows the surface.
+const HEAT_TIMES: [f64; 3] = [0.1, 0.3, 1.0];
+
+/// Opens a library file for naming.
+pub fn open_library(path: impl AsRef<Path>) -> Result<Arc<Library>, FileError> {
+    let library = Library::new(keepsight_io::read_library(path.as_ref())?);
+    if library.objects().len() == 0 {
+        return Err(FileError::new(path.as_ref(), "holds no object; add one with `keepsight learn`"));
+    }
+    Ok(Arc::new(library))
+}
+
+/// Names one still object from a series of frames.
+///
+/// The object is the one that a frame's mask marks, or else the one that stands on the support.
+pub struct Identifier {
+    finder: Finder,
+    identifier: keepsight_identify::Identifier,
+}
+
+impl Identifier {
+    /// An identifier that has seen nothing yet.
+    pub fn new(library: Arc<Library>, settings: IdentifySettings) -> Self {
+        Self { finder: Finder::default(), identifier: keepsight_identify::Identifier::new(library, settings) }
+    }
+
+    /// Takes the next frame. One that cannot be used changes no probability, and [`Belief::skipped`] says why.
+    pub fn step(&mut self, frame: &Frame) -> Belief {
+        let start = Instant::now();
+        let belief = rayon::scope(|_| self.identifier.observe(self.finder.view(frame)));
+        Belief { compute_ms: 1e3 * start.elapsed().as_secs_f64(), ..belief }
+    }
+}
+
+/// Describes the object in each of a series of frames.
+#[derive(Debug, Default)]
+pub struct Describer {
+    /// Whose descriptor to give.
+    pub method: IdentifyMethod,
+    /// Whether to fill in [`Description::heat`].
+    pub with_heat: bool,
+    finder: Finder,
+}
+
+/// One view's descriptor.
+#[derive(Clone, Debug, Serialize)]
+pub struct Description {
+    /// Wall time from the object's pixels to its descriptor.
+    pub compute_ms: f64,
+    /// The default descriptor.
+    #[serde(flatten)]
+    pub descriptor: Option<Descriptor>,
+    /// Or the paper's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pvhk: Option<[f32; 32]>,
+    /// For each vertex: x, y and z in the camera frame, and its temperature at 0.1, 0.3 and 1 times 1 / λ₂.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub heat: Vec<[f32; 6]>,
+}
+
+impl Describer {
+    /// A describer for one method.
+    pub fn new(method: IdentifyMethod) -> Self {
+        Self { method, ..Self::default() }
+    }
+
+    /// Describes the object in the next frame.
+    pub fn step(&mut self, frame: &Frame) -> Result<Description, Unusable> {
+        let (view, is_published) = (self.finder.view(frame)?, self.method == IdentifyMethod::Pvhk);
+        let start = Instant::now();
+        let sitting = view.sit(0)?;
+        let descriptor = (!is_published).then(|| Descriptor::of(&sitting.portrait));
+        let pvhk = is_published.then(|| published::pvhk(&sitting.portrait));
+        let mut description =
+            Description { compute_ms: 1e3 * start.elapsed().as_secs_f64(), descriptor, pvhk, heat: Vec::new() };
+        if self.with_heat {
+            let graph = if is_published { Graph::published(&sitting.portrait) } else { Graph::of(&sitting.portrait) };
+            let kernel = Kernel::of(&graph);
+            let [early, middle, late] = HEAT_TIMES.map(|time| kernel.temperatures(graph.vertices.len(), time));
+            let points = graph.vertices.iter().map(|vertex| sitting.camera_from_portrait * vertex.point).enumerate();
+            description.heat =
+                points.map(|(at, p)| [p.x, p.y, p.z, early[at] as f32, middle[at] as f32, late[at] as f32]).collect();
+        }
+        Ok(description)
+    }
+}
