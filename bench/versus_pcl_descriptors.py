@@ -69,7 +69,7 @@ def single_views(args: argparse.Namespace, walks: list[tuple[str, Path]], librar
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         jobs = [pool.submit(describe_with_pcl, args.pcl_describe, sphere_of_views(props.load_thing(args.meshes / name)), args.scratch)
                 for name in names]
-    stored = defaultdict(list)
+    stored: dict[str, list] = defaultdict(list)
     for name, job in zip(names, jobs):
         for row in job.result():
             stored[row["name"]] += [(name, values) for values in row["values"]]

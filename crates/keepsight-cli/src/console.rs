@@ -1,5 +1,6 @@
 //! What the user sees while a command runs, and when it ends.
 
+use anyhow::Context;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use keepsight::Summary;
 use std::io::Write;
@@ -10,7 +11,12 @@ pub fn note(line: &str) {
     drop(writeln!(std::io::stderr(), "{line}"));
 }
 
-/// A line on standard output.
+/// A line of a result that exists only on standard output, so a failure to write it must be told.
+pub fn emit(line: &impl std::fmt::Display) -> anyhow::Result<()> {
+    writeln!(std::io::stdout(), "{line}").context("standard output")
+}
+
+/// A line on standard output, about results that are safe in files.
 pub fn report(line: &str) {
     drop(writeln!(std::io::stdout(), "{line}"));
 }

@@ -7,6 +7,7 @@ mod flags;
 use clap::Parser;
 use flags::{Command, CommandLine};
 use std::ffi::OsString;
+use std::io;
 
 /// Runs a command line, whose first word is the program's name. Returns 0 on success, 2 for a wrong call, else 1.
 pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
@@ -19,6 +20,12 @@ pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
     };
     match execute(line) {
         Ok(()) => 0,
+        // A reader such as `head` has had all that it wanted.
+        Err(error)
+            if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            0
+        }
         Err(error) => {
             console::note(&format!("error: {error:#}"));
             1

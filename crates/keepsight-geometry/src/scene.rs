@@ -54,7 +54,7 @@ impl<'a> Scene<'a> {
     }
 
     /// Whether a pixel has a step in depth on both sides, and so hangs between two surfaces.
-    #[inline]
+    #[inline(always)]
     pub fn is_flying(&self, (x, y): Pixel) -> bool {
         let (depths, rect) = (self.frame.depth(), self.frame.camera().rect());
         let (depth, limit) = (depths[(x, y)], self.largest_step(depths[(x, y)]));

@@ -9,11 +9,11 @@ const OBJECT_CELLS: f32 = 600.0;
 const BLOCK_CELLS: f32 = 1000.0;
 const MIN_CELLS: usize = 40;
 /// Pixels of the frame that are enough to find the object's place and size.
-const SURVEY_PIXELS: usize = 1600;
+const SURVEY_PIXELS: usize = 1200;
 /// With less depth than this inside its outline, what is left is not the object's shape.
 const MIN_MEASURED: f32 = 0.5;
 /// Where in a portrait's pixel the frame is sampled.
-const SAMPLES: [[f32; 2]; 4] = [[-0.25, -0.25], [0.25, -0.25], [-0.25, 0.25], [0.25, 0.25]];
+const SAMPLES: [[f32; 2]; 3] = [[0.0, -0.3], [0.26, 0.15], [-0.26, 0.15]];
 
 /// One object in one frame.
 #[derive(Clone, Copy, Debug)]

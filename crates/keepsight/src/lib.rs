@@ -14,6 +14,25 @@
 //! # Ok::<(), keepsight::Error>(())
 //! ```
 //!
+//! To name an object, learn it once and give an [`Identifier`] a few views:
+//!
+//! ```no_run
+//! use keepsight::{Decision, Identifier, IdentifySettings, LearnOptions};
+//!
+//! let mug = keepsight::learn("mug", &["mug.obj"], &LearnOptions::default())?;
+//! keepsight::add_to_library("kitchen.ksl".as_ref(), mug, false)?;
+//!
+//! let mut identifier = Identifier::new(keepsight::open_library("kitchen.ksl")?, IdentifySettings::default());
+//! for frame in keepsight::open("walk")? {
+//!     let belief = identifier.step(&frame?);
+//!     if belief.decision == Decision::Identified {
+//!         println!("{:?} at {:?}", belief.best, belief.camera_from_model);
+//!         break;
+//!     }
+//! }
+//! # Ok::<(), keepsight::Error>(())
+//! ```
+//!
 //! [`sim`] makes frames without a camera:
 //!
 //! ```

@@ -85,7 +85,7 @@ pub fn describe(flags: &flags::Describe) -> Result<()> {
             .step(&frame?)
             .map_or_else(|why| json!({"skipped": why.to_string()}), |description| json!(description));
         line["frame"] = number.into();
-        console::report(&line.to_string());
+        console::emit(&line)?;
     }
     Ok(())
 }
@@ -101,12 +101,12 @@ pub fn library(flags: &flags::Library) -> Result<()> {
         for (state, &[object, view]) in states.places.iter().enumerate() {
             let eye = objects[object].views[view].camera_from_model.inverse().translation;
             let row = json!({"object": objects[object].name, "eye": [eye.x, eye.y, eye.z], "taken_for": states.confusions(state)});
-            console::report(&row.to_string());
+            console::emit(&row)?;
         }
         return Ok(());
     }
     for object in keepsight::read_library(&flags.library)? {
-        console::report(&format!("{}\t{}", object.name, contents(&object)));
+        console::emit(&format!("{}\t{}", object.name, contents(&object)))?;
     }
     Ok(())
 }

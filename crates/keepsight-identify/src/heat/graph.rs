@@ -7,7 +7,7 @@ use nalgebra::Vector2;
 /// Evenly spaced places on the boundary at which the temperature is read.
 pub const STATIONS: usize = 32;
 /// From 100 to 800 vertices tell objects apart equally well.
-const VERTICES: f32 = 140.0;
+const VERTICES: f32 = 100.0;
 const PUBLISHED_VERTICES: f32 = 300.0;
 /// The default source spreads over the points that are about this much further than the closest.
 const SOURCE_DEPTH: f32 = 0.01;

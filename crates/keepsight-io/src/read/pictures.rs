@@ -58,6 +58,7 @@ pub fn read_colour(path: &Path) -> Result<Image<Rgb>> {
 pub fn read_mask(path: &Path) -> std::result::Result<Image<Id>, FileError> {
     let picture = match decode(path)? {
         DynamicImage::ImageLuma16(mask) => return sized(path, mask.dimensions(), mask.into_raw()),
+        DynamicImage::ImageLuma8(mask) => return Ok(sized(path, mask.dimensions(), mask.into_raw())?.map(Id::from)),
         other => other.into_rgba8(),
     };
     let colours = picture.pixels().map(|&image::Rgba([r, g, b, alpha])| if alpha < 128 { [0; 3] } else { [r, g, b] });
