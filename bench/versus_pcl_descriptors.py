@@ -101,10 +101,11 @@ def hundred_objects(args: argparse.Namespace, walks: list[tuple[str, Path]], lib
         for scale in SCALES:
             trimesh.load(path, force="mesh", process=False).apply_scale(scale).export(args.scratch / "scaled.obj")
             run(args.keepsight, "learn", library, args.scratch / "scaled.obj", "--name", f"{name} x{scale}", "--unit", "m")
-    times, esf_times, errors = [], [], []
+    times, first_times, esf_times, errors = [], [], [], []
     for name, walk in walks:
         beliefs = identify(args, walk / "scene", library)
         times += [belief["compute_ms"] for belief in beliefs]
+        first_times.append(beliefs[0]["compute_ms"])
         folder = masked_copy(walk, Path(tempfile.mkdtemp(dir=args.scratch)))
         cloud = measured_points(read(folder / "depth/000000.png") / 1000, read(folder / "masks/000000.png") > 0, np.loadtxt(folder / "cam_K.txt"))
         esf_times += [row["ms"] for row in describe_with_pcl(args.pcl_describe, [cloud], args.scratch) if row["name"] == "ESF"]
@@ -114,6 +115,7 @@ def hundred_objects(args: argparse.Namespace, walks: list[tuple[str, Path]], lib
                 error = np.linalg.inv(camera_from_centre) @ belief["camera_from_model"] @ moved(np.eye(4), centre)
                 errors.append((1000 * np.linalg.norm(error[:3, 3]), np.degrees(Rotation.from_matrix(error[:3, :3]).magnitude())))
     print(f"100 objects: {library.stat().st_size / 1e6:.0f} MB; a whole view takes {np.median(times):.1f} ms, ESF alone {np.median(esf_times):.1f} ms")
+    print(f"The first view of a walk, which always searches the library, takes {np.median(first_times):.1f} ms")
     print("Pose, with no symmetry forgiven: median {:.1f} mm and {:.1f} degrees".format(*np.median(errors, axis=0)),
           f"in the {len(errors)} of {len(times)} views that were identified")
 

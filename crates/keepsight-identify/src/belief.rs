@@ -80,7 +80,11 @@ impl Filter {
         if weight == 0.0 {
             return;
         }
-        let found = search(library, &relief, &Summary::of(&sitting.portrait));
+        // While a leader that has left all others behind goes on fitting, there is nothing to search for.
+        let is_borne_out =
+            |leader: &Hypothesis| leader.total > CONVINCING && Testimony::of(leader.latest).evidence > CONVINCING / 2.0;
+        let is_settled = !self.is_contested() && self.hypotheses.first().is_some_and(is_borne_out);
+        let found = if is_settled { Vec::new() } else { search(library, &relief, &Summary::of(&sitting.portrait)) };
         let best: BTreeMap<usize, Testimony> =
             found.iter().rev().map(|(object, found)| (*object, Testimony::of(Some(*found)))).collect();
         for hypothesis in &mut self.hypotheses {
@@ -133,15 +137,21 @@ impl Filter {
             fresh.extend((is_new && !is_hopeless && fresh.len() < MAX_HYPOTHESES / 2).then_some((object, found)));
         }
         let hypothesis = |(object, found): (usize, Match)| {
-            let earlier = self.looks.iter().map(|look| match self.world_from_camera.zip(look.world_from_camera) {
-                Some((now, then)) => Testimony::of(verify(
-                    &look.relief,
-                    &library.objects[object],
-                    &(then.inverse() * now * found.rotation()),
-                )),
-                None => look.best.get(&object).copied().unwrap_or(Testimony::ABSENT),
-            });
-            let testimonies = earlier.chain([Testimony::of(Some(found))]).collect();
+            // The latest looks first. A pose that two of them refute is not worth holding against the rest.
+            let (mut testimonies, mut refutations) = (VecDeque::from([Testimony::of(Some(found))]), 0);
+            for look in self.looks.iter().rev() {
+                let testimony = match self.world_from_camera.zip(look.world_from_camera) {
+                    Some(_) if refutations == 2 => Testimony::ABSENT,
+                    Some((now, then)) => Testimony::of(verify(
+                        &look.relief,
+                        &library.objects[object],
+                        &(then.inverse() * now * found.rotation()),
+                    )),
+                    None => look.best.get(&object).copied().unwrap_or(Testimony::ABSENT),
+                };
+                refutations = (refutations + usize::from(testimony.evidence <= WORST_EVIDENCE)).min(2);
+                testimonies.push_front(testimony);
+            }
             Hypothesis { object, camera_from_model: found.rotation(), latest: Some(found), testimonies, total: 0.0 }
         };
         let fresh: Vec<Hypothesis> = fresh.into_par_iter().map(hypothesis).collect();
@@ -167,10 +177,13 @@ impl Filter {
         }
         self.hypotheses.sort_by(|a, b| b.total.total_cmp(&a.total));
         // Once one object leads by far, a few of its poses are enough.
-        let (leader, lead) = self.hypotheses.first().map_or((0, 0.0), |best| (best.object, best.total));
-        let contested =
-            self.hypotheses.iter().any(|other| other.object != leader && other.total > lead - 2.0 * CONVINCING);
-        self.hypotheses.truncate(if contested { MAX_HYPOTHESES } else { MAX_HYPOTHESES / 6 });
+        self.hypotheses.truncate(if self.is_contested() { MAX_HYPOTHESES } else { MAX_HYPOTHESES / 6 });
+    }
+
+    /// Whether another object is within reach of the leader.
+    fn is_contested(&self) -> bool {
+        let Some((leader, others)) = self.hypotheses.split_first() else { return false };
+        others.iter().any(|other| other.object != leader.object && other.total > leader.total - 2.0 * CONVINCING)
     }
 
     /// The probability of each object that has a hypothesis. What is left over is that of an unknown object.

@@ -8,7 +8,7 @@ use nalgebra::{Rotation3, Vector3};
 use std::f32::consts::TAU;
 
 /// The objects, and the views of each, whose thumbnails are compared.
-const OBJECTS: usize = 16;
+const OBJECTS: usize = 8;
 const VIEWS: usize = 64;
 /// A squared Hellinger distance of 0.01 weighs as much as one standard deviation of shape.
 const HUE_WEIGHT: f32 = 50.0;
