@@ -7,6 +7,14 @@ use keepsight::{Identifier, IdentifySettings, LearnedObject, Lesson, Library, Ve
 use std::error::Error;
 use std::sync::Arc;
 
+/// The moments of a walk half way round at which the views are taken.
+const TIMES: [f64; 6] = [0.0, 2.5, 3.5, 4.5, 5.5, 8.0];
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
     let learn = |thing: &Thing| Lesson::of_mesh(&thing.meshes, Vec3::z()).finish(String::new());
     let samples = Thing::samples(0);
@@ -28,7 +36,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (known, others) =
         (samples.iter().map(learn).collect::<Result<Vec<_>, _>>()?, (0..20).map(other).collect::<Result<Vec<_>, _>>()?);
 
-    println!("objects  ms a view");
+    println!("objects  ms a view  ms a first view, which always searches");
     for count in [10, 100, 1000] {
         let objects = known.iter().chain(others.iter().cycle()).take(count).enumerate();
         let library = Arc::new(Library::new(
@@ -38,14 +46,14 @@ fn main() -> Result<(), Box<dyn Error>> {
         for thing in &samples {
             let simulation = Simulation::new(vec![thing.clone()], 0);
             let mut identifier = Identifier::new(library.clone(), IdentifySettings::default());
-            for time in [0.0, 2.5, 3.5, 4.5, 5.5, 8.0] {
+            for time in TIMES {
                 let staging = Script::Orbit.staging(&simulation.things, time);
                 let frame = simulation.shoot(&staging, time)?.frame.with_odometry(staging.world_from_camera)?;
                 times.push(pool.install(|| identifier.step(&frame).compute_ms));
             }
         }
-        times.sort_by(f64::total_cmp);
-        println!("{count:7}  {:.1}", times[times.len() / 2]);
+        let first_views = times.iter().copied().step_by(TIMES.len()).collect();
+        println!("{count:7}  {:9.1}  {:.1}", median(times), median(first_views));
     }
     Ok(())
 }
