@@ -14,9 +14,8 @@ from scipy.spatial.distance import cdist
 
 from scenarios import looking
 from shapes import LENS, record, shape
-from suite import lines
 from versus_pcl import measured_points
-from versus_pcl_descriptors import describe_with_pcl, run
+from versus_pcl_descriptors import describe_with_pcl, identify, run
 
 AZIMUTHS = 2.0 * np.arange(1, 181)
 RING = [looking(azimuth, 45, 1.0) for azimuth in AZIMUTHS]
@@ -91,11 +90,6 @@ def representations(args: argparse.Namespace, depths: dict[str, list[np.ndarray]
         axes.set_title(method)
     panels[0, 0].legend()
     figure.savefig(args.out / "isomaps.png")
-
-
-def identify(args: argparse.Namespace, folder: Path, library: Path, *flags: str) -> list[dict]:
-    run(args.keepsight, "identify", folder, "--library", library, "--out", args.scratch / "out", *flags)
-    return lines(args.scratch / "out/beliefs.jsonl")
 
 
 def mug_against_glass(args: argparse.Namespace, rng: np.random.Generator) -> None:

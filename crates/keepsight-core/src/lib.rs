@@ -17,7 +17,7 @@ pub use camera::Camera;
 pub use frame::{Frame, FrameError};
 pub use image::{Image, Rect};
 pub use learned::{Belief, Decision, LearnedObject, LearnedView, NextView, Portrait};
-pub use mesh::{Mesh, Paint};
+pub use mesh::{Mesh, Paint, extent};
 pub use noise::DepthNoise;
 pub use pose::{Pose, Rigid};
 pub use results::{FrameResult, Model, ModelPoint, ObjectResult, State};

@@ -26,3 +26,9 @@ pub enum Paint {
         image: Image<Rgb>,
     },
 }
+
+/// The least and the greatest corner of the box round `points`.
+pub fn extent(points: impl IntoIterator<Item = Vec3>) -> (Vec3, Vec3) {
+    let nothing = (Vec3::repeat(f32::MAX), Vec3::repeat(f32::MIN));
+    points.into_iter().fold(nothing, |(low, high), point| (low.inf(&point), high.sup(&point)))
+}

@@ -15,6 +15,11 @@ pub fn rigid(pose: &Pose) -> Rigid {
     Rigid::from_parts(pose.translation, pose.rotation.to_rotation_matrix())
 }
 
+/// The pose's rotation alone, for use on directions.
+pub fn rotation(pose: &Pose) -> Rotation3<f32> {
+    rigid(pose).rotation
+}
+
 /// The pose for keeping, with the rounding that its matrix has gathered removed.
 pub fn precise(rigid: &Rigid) -> Pose {
     let rotation = UnitQuaternion::from_rotation_matrix(&rigid.rotation.cast::<f64>());

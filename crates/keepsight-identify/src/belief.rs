@@ -6,6 +6,7 @@ use crate::object::{Summary, gaze};
 use crate::search::{SAME_POSE, search};
 use crate::verify::{Match, Relief, verify};
 use crate::view::Sitting;
+use keepsight_core::pose;
 use nalgebra::Rotation3;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, VecDeque};
@@ -52,9 +53,8 @@ pub struct Filter {
 impl Filter {
     pub fn observe(&mut self, library: &Library, sitting: &Sitting) {
         let Some(relief) = Relief::of(&sitting.portrait, sitting.noise, sitting.support) else { return };
-        let world_from_camera = sitting
-            .world_from_camera
-            .map(|pose| pose.rotation.cast::<f32>().to_rotation_matrix() * sitting.camera_from_portrait);
+        let world_from_camera =
+            sitting.world_from_camera.map(|odometry| pose::rotation(&odometry) * sitting.camera_from_portrait);
         let weight = self.novelty(&relief, world_from_camera);
         let moved = world_from_camera.zip(self.world_from_camera).map(|(now, before)| now.inverse() * before);
         self.world_from_camera = world_from_camera;

@@ -6,8 +6,11 @@ use crate::library::Library;
 use crate::object::{Object, gaze};
 use crate::verify::{Relief, verify};
 use crate::view::{FAR, Sitting, View};
-use keepsight_core::{Camera, DepthNoise, Frame, Image, LearnedObject, LearnedView, Mesh, Paint, Pose, Vec3, pose};
-use keepsight_render::{Body, extent, render};
+use keepsight_core::pose::rotation;
+use keepsight_core::{
+    Camera, DepthNoise, Frame, Image, LearnedObject, LearnedView, Mesh, Paint, Pose, Vec3, extent, pose,
+};
+use keepsight_render::{Body, render};
 use nalgebra::{Rotation3, UnitQuaternion, Vector3};
 use rayon::prelude::*;
 
@@ -174,10 +177,6 @@ impl Lesson {
         }
         Ok(Object::new(LearnedObject { name, up: self.up, views: self.views, recipe: 0, cache: Vec::new() }).learned)
     }
-}
-
-fn rotation(pose: &Pose) -> Rotation3<f32> {
-    pose::rigid(pose).rotation
 }
 
 fn learned(sitting: Sitting, camera_from_model: &Pose) -> LearnedView {

@@ -56,7 +56,7 @@ pub(crate) struct Object {
 impl Object {
     /// Takes the index from the cache, or derives it and renews the cache.
     pub fn new(mut learned: LearnedObject) -> Self {
-        let rotation = |view: &LearnedView| view.camera_from_model.rotation.cast::<f32>().to_rotation_matrix();
+        let rotation = |view: &LearnedView| pose::rotation(&view.camera_from_model);
         let rotations: Vec<_> = learned.views.iter().map(rotation).collect();
         let cached = postcard::from_bytes::<Index>(&learned.cache).ok().filter(|_| learned.recipe == RECIPE);
         let index = cached.filter(|index| index.describes(learned.views.len())).unwrap_or_else(|| {

@@ -89,7 +89,7 @@ pub struct Match {
 
 impl Match {
     pub fn rotation(&self) -> Rotation3<f32> {
-        self.camera_from_model.rotation.cast::<f32>().to_rotation_matrix()
+        pose::rotation(&self.camera_from_model)
     }
 }
 

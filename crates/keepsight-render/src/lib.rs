@@ -7,7 +7,7 @@ mod script;
 pub mod shapes;
 mod simulation;
 
-pub use props::{Thing, extent};
+pub use props::Thing;
 pub use raster::{Body, Rendering, render, world_from_lit_camera};
 pub use script::{Grip, Script, Staging};
 pub use simulation::{HAND_LABEL, Shot, Simulation};

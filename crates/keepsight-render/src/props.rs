@@ -2,7 +2,7 @@
 
 use crate::shapes::{capsule, cuboid, lathe, plain, sheet, surface};
 use keepsight_core::random::{self, Rng};
-use keepsight_core::{Image, Mesh, Pose, Rect, Rgb, Vec3, pose};
+use keepsight_core::{Image, Mesh, Pose, Rect, Rgb, Vec3, extent, pose};
 use rand::RngExt;
 use std::f32::consts::{PI, TAU};
 
@@ -46,13 +46,6 @@ impl Thing {
     fn vertices(&self) -> impl Iterator<Item = Vec3> {
         self.meshes.iter().flat_map(|mesh| mesh.vertices.iter().copied())
     }
-}
-
-/// The least and the greatest corner of the box round `points`.
-pub fn extent(points: impl Iterator<Item = Vec3>) -> (Vec3, Vec3) {
-    points.fold((Vec3::repeat(f32::MAX), Vec3::repeat(f32::MIN)), |(low, high), point| {
-        (low.inf(&point), high.sup(&point))
-    })
 }
 
 /// Blocks of colour on a ground, as on packaging.

@@ -57,7 +57,7 @@ impl Sir {
         if self.states.places.is_empty() {
             return BTreeMap::new();
         }
-        let now = sitting.world_from_camera.map(|pose| pose::rigid(&pose).rotation * sitting.camera_from_portrait);
+        let now = sitting.world_from_camera.map(|odometry| pose::rotation(&odometry) * sitting.camera_from_portrait);
         let now = now.map(|world_from_portrait| (world_from_portrait * Vec3::z(), world_from_portrait * sitting.up));
         let odometry = now.zip(std::mem::replace(&mut self.last, now)).map_or([0.0; 2], |((gaze, up), (before, _))| {
             let azimuth = up.dot(&before.cross(&gaze)).atan2(before.dot(&gaze) - up.dot(&before) * up.dot(&gaze));

@@ -6,7 +6,7 @@ mod ply;
 mod stl;
 
 use crate::error::{About, FileError};
-use keepsight_core::{Mesh, Paint, Rgb, Vec3};
+use keepsight_core::{Mesh, Paint, Rgb, Vec3, extent};
 use std::ops::Range;
 use std::path::Path;
 
@@ -36,9 +36,7 @@ pub fn read_mesh(path: &Path, metres_per_unit: Option<f32>) -> Result<MeshFile, 
     };
     parts.retain(|part| !part.triangles.is_empty());
     parts.iter().try_for_each(check).about(path)?;
-    let vertices = parts.iter().flat_map(|part| &part.vertices);
-    let (low, high) =
-        vertices.fold((Vec3::repeat(f32::MAX), Vec3::repeat(f32::MIN)), |(low, high), v| (low.inf(v), high.sup(v)));
+    let (low, high) = extent(parts.iter().flat_map(|part| part.vertices.iter().copied()));
     let side = (!parts.is_empty())
         .then(|| (high - low).max())
         .ok_or("has no triangles; give a mesh, not a point cloud")

@@ -1,7 +1,7 @@
 use fearless_simd::{Level, dispatch, f32x8, prelude::*};
 use fearless_simd_macros::simd;
 use keepsight_core::colour::{self, Ranges};
-use keepsight_core::{Rigid, Vec3, pose};
+use keepsight_core::{Rigid, Vec3, extent, pose};
 use keepsight_geometry::SurfaceModel;
 
 /// A finer grid is more precise, a coarser one pulls from further off.
@@ -40,7 +40,7 @@ impl Grid {
 
     /// The descriptor of a model's confirmed surfels.
     pub fn of(model: &SurfaceModel) -> Self {
-        let (low, high) = extent(model);
+        let (low, high) = extent(model.bounds().corners());
         let mut grid = Self::covering(low, high);
         // More than a surfel's area, so that the cap makes sparse and dense parts equally attractive.
         let area = (0.5 * grid.cell).powi(2);
@@ -69,7 +69,7 @@ impl Grid {
 
     /// Moves the densities to a new grid if `model` has grown to the edge of this one.
     pub fn make_room_for(&mut self, model: &SurfaceModel) {
-        let (low, high) = extent(model);
+        let (low, high) = extent(model.bounds().corners());
         if self.locate(&low.add_scalar(-self.cell)).is_some() && self.locate(&high.add_scalar(self.cell)).is_some() {
             return;
         }
@@ -146,12 +146,6 @@ impl Corners<'_> {
         let near = blend(along_x(simd, a, node, x)?, along_x(simd, b, node, x)?, y);
         Some(blend(near, blend(along_x(simd, c, node, x)?, along_x(simd, d, node, x)?, y), z))
     }
-}
-
-/// The least and greatest corner of the model's box along the object's axes.
-fn extent(model: &SurfaceModel) -> (Vec3, Vec3) {
-    let corners = model.bounds().corners();
-    corners.iter().fold((corners[0], corners[0]), |(low, high), corner| (low.inf(corner), high.sup(corner)))
 }
 
 #[simd]
