@@ -19,7 +19,7 @@ pub use patch::{Kind, Patch};
 pub use registration::Registration;
 pub use scene::Scene;
 pub use sighting::{Fit, Sighting, Sightings, Verdict};
-pub use solver::{Prior, Resting, align};
+pub use solver::{Prior, Resting, align, covariance};
 pub use support::Support;
 pub use surface::{SurfaceModel, Surfel};
 

@@ -7,16 +7,16 @@ mod cues;
 mod lanes;
 mod system;
 
-use crate::sighting::MIN_FACING;
 use crate::{Scene, Support, SurfaceModel, Surfel};
 use cues::{Block, Pass};
 use keepsight_core::{Rigid, Vec3, pose};
-use system::System;
+use nalgebra::Matrix6;
+use system::{Reach, System};
 
 /// A few steps on few surfels with a wide gate pull the pose near; steps on many with a narrow one settle it.
 const STAGES: [Stage; 2] = [
-    Stage { surfels: 192, gate_tolerances: 5.0, steps: 4, settled: 0.001 },
-    Stage { surfels: 768, gate_tolerances: 1.5, steps: 6, settled: 0.00015 },
+    Stage { surfels: 192, gate_tolerances: 5.0, sharpness: 0.0, steps: 5, settled: 0.0005 },
+    Stage { surfels: 768, gate_tolerances: 1.5, sharpness: 0.5, steps: 9, settled: 0.00008 },
 ];
 /// An object that rests keeps its height and tilt to about this much.
 const RESTING_HEIGHT_SIGMA: f32 = 0.00025;
@@ -25,10 +25,14 @@ const RESTING_TILT_SIGMA: f32 = 0.0025;
 const RELEASE_HEIGHT: f32 = 0.004;
 const RELEASE_TILT: f32 = 0.05;
 
+/// Neighbouring surfels share their errors, so a whole view is worth about this many independent ones.
+const INDEPENDENT_SURFELS: f32 = 30.0;
+
 struct Stage {
     surfels: usize,
     /// Residuals beyond this many [`Scene::tolerance`]s belong to something else.
     gate_tolerances: f32,
+    sharpness: f32,
     steps: usize,
     /// The stage ends once a step moves the surface less than this.
     settled: f32,
@@ -86,49 +90,70 @@ impl Resting {
     }
 }
 
+/// The side of a model that faces the camera.
+struct Front<'a> {
+    surfels: Vec<&'a Surfel>,
+    reach: Reach,
+    normal_variance: f32,
+}
+
+impl<'a> Front<'a> {
+    fn of(model: &'a SurfaceModel, camera_from_object: &Rigid) -> Option<Self> {
+        let eye = camera_from_object.inverse().translation.vector;
+        let surfels: Vec<&Surfel> = model.confirmed().filter(|surfel| surfel.faces(&eye)).collect();
+        let some = surfels.iter().step_by(surfels.len() / 64 + 1);
+        let reach = Reach::of(some.clone().map(|surfel| pose::rotate(camera_from_object, &surfel.position)))?;
+        let normal_variance =
+            some.clone().map(|surfel| surfel.normal_variance()).sum::<f32>() / some.len().max(1) as f32;
+        Some(Self { surfels, reach, normal_variance })
+    }
+}
+
 /// The pose near `start` at which `model` best matches `scene`.
 pub fn align(model: &SurfaceModel, scene: &Scene, start: &Rigid, prior: &Prior) -> Rigid {
-    let mut camera_from_object = *start;
-    let eye = camera_from_object.inverse().translation.vector;
-    let faces_eye = |surfel: &&Surfel| {
-        let to_eye = eye - surfel.position;
-        let towards = surfel.normal.dot(&to_eye);
-        towards * towards.abs() > MIN_FACING * MIN_FACING * to_eye.norm_squared()
-    };
-    let facing: Vec<&Surfel> = model.confirmed().filter(faces_eye).collect();
-
-    let lever = (facing.iter().map(|surfel| surfel.position.norm_squared()).sum::<f32>() / facing.len() as f32)
-        .sqrt()
-        .max(0.005);
-    let normal_variance =
-        facing.iter().map(|surfel| surfel.normal_variance()).sum::<f32>() / facing.len().max(1) as f32;
+    let Some(Front { surfels, reach, normal_variance }) = Front::of(model, start) else { return *start };
     let resting = prior.resting.zip(scene.support_under(&start.translation.vector));
     let stiffness = (prior.shift_sigma.powi(-2), prior.turn_sigma.powi(-2));
 
-    let mut gain = 1.0;
-    for stage in &STAGES {
-        let blocks = Block::spread(&facing, stage.surfels);
-        for _ in 0..stage.steps {
-            let mut found =
-                Pass { scene, camera_from_object, gate_tolerances: stage.gate_tolerances, gain }.linearise(&blocks);
+    let (mut camera_from_object, mut gain) = (*start, 1.0);
+    for &Stage { surfels: count, gate_tolerances, sharpness, steps, settled } in &STAGES {
+        let blocks = Block::spread(&surfels, count);
+        for _ in 0..steps {
+            let mut found = Pass { scene, camera_from_object, gate_tolerances, sharpness, gain }.linearise(&blocks);
             gain = found.gain;
             if let Some((resting, support)) = resting {
                 resting.constrain(&mut found.system, support, &camera_from_object);
             }
             let now = pose::nudge_between(&prior.camera_from_object, &camera_from_object);
-            let Some((shift, turn)) = found.system.solve(now, stiffness, lever, normal_variance * found.depth_weight)
+            let Some((shift, turn)) = found.system.solve(now, stiffness, &reach, normal_variance * found.depth_weight)
             else {
                 break;
             };
             // The residuals say nothing of what lies beyond the gate, so no step goes further.
-            let step = (shift - now.0).norm() + (turn - now.1).norm() * lever;
-            let share = (stage.gate_tolerances * scene.tolerance(start.translation.z) / step).min(1.0);
+            let step = reach.distance(shift - now.0, turn - now.1);
+            let share = (gate_tolerances * scene.tolerance(start.translation.z) / step).min(1.0);
             camera_from_object =
                 pose::nudged(&prior.camera_from_object, &now.0.lerp(&shift, share), &now.1.lerp(&turn, share));
-            if step < stage.settled {
+            if step < settled {
                 break;
             }
         }
     }
     camera_from_object
+}
+
+/// How well the frame alone fixes a pose: the covariance of a shift and then a turn, along the camera's axes.
+pub fn covariance(model: &SurfaceModel, scene: &Scene, camera_from_object: &Rigid) -> Option<Matrix6<f32>> {
+    let (front, [coarse, fine]) = (Front::of(model, camera_from_object)?, &STAGES);
+    let pass = Pass {
+        scene,
+        camera_from_object: *camera_from_object,
+        gate_tolerances: fine.gate_tolerances,
+        sharpness: 0.0,
+        gain: 1.0,
+    };
+    let found = pass.linearise(&Block::spread(&front.surfels, coarse.surfels));
+    let false_stiffness = 2.0 * front.normal_variance * found.depth_weight + found.plain_stiffness;
+    let independent_share = (INDEPENDENT_SURFELS / front.surfels.len().min(coarse.surfels) as f32).min(1.0);
+    Some(found.system.covariance(&front.reach, false_stiffness, independent_share))
 }

@@ -1,5 +1,6 @@
 //! An object's surface as small coloured discs, refined by every frame that sees them.
 
+use crate::sighting::MIN_FACING;
 use crate::{OrientedBox, Pixel, Scene, Sighting, Sightings, Verdict};
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
@@ -43,6 +44,8 @@ pub struct Surfel {
     pub keyframe: u16,
     /// Whether it was just seen close to the object's outline, where colour is mixed with the background's.
     pub(crate) near_outline: bool,
+    /// How steeply its colour differs from that round it: the squared gradient, in levels a pixel.
+    pub(crate) contrast: f32,
     weight: f32,
     colour_weight: f32,
     sightings: u8,
@@ -58,6 +61,7 @@ impl Surfel {
             colour: colour::levels(scene.rgb(pixel)),
             keyframe: 0,
             near_outline: false,
+            contrast: 0.0,
             weight: normal.dot(&point).powi(2) / point.norm_squared(),
             colour_weight: 0.0,
             sightings: 1,
@@ -69,6 +73,14 @@ impl Surfel {
     #[inline(always)]
     pub fn is_confirmed(&self) -> bool {
         self.sightings >= SIGHTINGS_TO_CONFIRM
+    }
+
+    /// Whether a camera at `eye`, in the object frame, sees it squarely enough to measure it.
+    #[inline(always)]
+    pub fn faces(&self, eye: &Vec3) -> bool {
+        let to_eye = eye - self.position;
+        let towards = self.normal.dot(&to_eye);
+        towards * towards.abs() > MIN_FACING * MIN_FACING * to_eye.norm_squared()
     }
 
     /// Whether its colour is known, and can be expected at its pixel.
@@ -138,10 +150,11 @@ impl SurfaceModel {
     /// average over, normals need a wide base: `reach` pixels each way.
     pub fn snapshot(scene: &Scene, camera_from_model: &Rigid, pixels: &[Pixel], reach: usize) -> Self {
         let model_from_camera = camera_from_model.inverse();
-        let made = pixels.iter().filter_map(|&pixel| Surfel::new(scene, &model_from_camera, pixel, reach));
         let colour_weight = f32::from(scene.frame.colour().is_some());
-        let surfels =
-            made.map(|surfel| Surfel { colour_weight, weight: 4.0, sightings: SIGHTINGS_TO_CONFIRM, ..surfel });
+        let surfels = pixels.iter().filter_map(|&pixel| {
+            let (surfel, contrast) = (Surfel::new(scene, &model_from_camera, pixel, reach)?, contrast_at(scene, pixel));
+            Some(Surfel { colour_weight, contrast, weight: 4.0, sightings: SIGHTINGS_TO_CONFIRM, ..surfel })
+        });
         Self { surfels: surfels.collect(), ..Self::default() }
     }
 
@@ -170,6 +183,27 @@ impl SurfaceModel {
         if self.changes * 50 > self.surfels.len() || self.updates == 0 {
             self.measure();
         }
+    }
+
+    /// Moves each surfel by its keyframe's correction. Those that face `eye` then take the next frames on trust, since
+    /// they have been blended with frames that had drifted.
+    pub fn bend(&mut self, corrections: &[Rigid], eye: &Vec3) {
+        for surfel in &mut self.surfels {
+            let correction = &corrections[usize::from(surfel.keyframe)];
+            (surfel.position, surfel.normal) =
+                (pose::apply(correction, &surfel.position), pose::rotate(correction, &surfel.normal));
+            if surfel.normal.dot(&(eye - surfel.position)) > 0.0 {
+                (surfel.weight, surfel.colour_weight) = (surfel.weight.min(SETTLED_WEIGHT / 2.0), 0.0);
+            }
+        }
+        self.measure();
+    }
+
+    /// Up to `count` of the `wanted` surfels, as they are now.
+    pub fn excerpt(&self, count: usize, wanted: impl Fn(&Surfel) -> bool) -> Self {
+        let chosen: Vec<&Surfel> = self.confirmed().filter(|surfel| wanted(surfel)).collect();
+        let surfels = chosen.iter().step_by(chosen.len() / count + 1).map(|&&surfel| surfel).collect();
+        Self { surfels, ..Self::default() }
     }
 
     fn measure(&mut self) {
@@ -231,8 +265,10 @@ fn update<S: Simd, F: Fn(Pixel) -> bool>(
         }
         if !surfel.near_outline && scene.frame.colour().is_some() {
             surfel.colour_weight = (surfel.colour_weight + weight).min(MAX_WEIGHT);
-            let seen = colour_at(scene, &pose::apply(camera_from_object, &surfel.position));
-            surfel.colour = blend(surfel.colour, seen, weight / (surfel.colour_weight + f32::EPSILON));
+            let (seen, contrast) = colour_at(scene, &pose::apply(camera_from_object, &surfel.position));
+            let share = weight / (surfel.colour_weight + f32::EPSILON);
+            surfel.colour = blend(surfel.colour, seen, share);
+            surfel.contrast += (contrast - surfel.contrast) * share;
         }
     }
     carved
@@ -247,14 +283,22 @@ fn is_clearly_seen_through(scene: &Scene, sighting: &Sighting) -> bool {
         && around().pixels(1).map(|pixel| scene.frame.depth()[pixel]).all(|depth| depth == 0.0 || depth > behind)
 }
 
-/// The colour where `point` falls between pixels.
+/// The colour where `point` falls between pixels, and its squared gradient.
 #[inline(always)]
-fn colour_at(scene: &Scene, point: &Vec3) -> Vec3 {
+fn colour_at(scene: &Scene, point: &Vec3) -> (Vec3, f32) {
     let [u, v] = scene.frame.camera().project(point);
     let (x, y) = (u as u32 as usize, v as u32 as usize);
-    let upper = blend(colour::levels(scene.rgb((x, y))), colour::levels(scene.rgb((x + 1, y))), u - x as f32);
-    let lower = blend(colour::levels(scene.rgb((x, y + 1))), colour::levels(scene.rgb((x + 1, y + 1))), u - x as f32);
-    blend(upper, lower, v - y as f32)
+    let (a, b) = (colour::levels(scene.rgb((x, y))), colour::levels(scene.rgb((x + 1, y))));
+    let (c, d) = (colour::levels(scene.rgb((x, y + 1))), colour::levels(scene.rgb((x + 1, y + 1))));
+    let colour = blend(blend(a, b, u - x as f32), blend(c, d, u - x as f32), v - y as f32);
+    (colour, (d - a).norm_squared().midpoint((c - b).norm_squared()))
+}
+
+/// The squared gradient of the colour at a pixel.
+fn contrast_at(scene: &Scene, (x, y): Pixel) -> f32 {
+    let across =
+        |from: Pixel, to: Pixel| (colour::levels(scene.rgb(to)) - colour::levels(scene.rgb(from))).norm_squared();
+    (across((x.saturating_sub(1), y), (x + 1, y)) + across((x, y.saturating_sub(1)), (x, y + 1))) / 4.0
 }
 
 /// Unlike nalgebra's `lerp`, this is inlined into the loop that calls it.

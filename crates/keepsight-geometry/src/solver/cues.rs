@@ -10,11 +10,15 @@ use keepsight_core::{Camera, DepthNoise, Rigid};
 
 /// The scatter of one colour channel, in levels. It is far above a camera's noise, because colour also lags, blurs
 /// and sits out of register with depth, and neighbouring surfels share those errors.
-const COLOUR_SIGMA: f32 = 15.0;
-/// The colour difference at which a surfel's weight has halved.
-const COLOUR_OUTLIER: f32 = 45.0;
-/// A gradient, in levels a pixel, that noise alone reaches. Weaker ones would only add false stiffness.
-const NOISE_GRADIENT: f32 = 2.0;
+const COLOUR_SIGMA: f32 = 9.0;
+/// A surfel's weight has halved at this difference in colour, plus what a slip of this many pixels would give.
+const COLOUR_OUTLIER: (f32, f32) = (25.0, 3.2);
+/// A gradient, in levels a pixel, that noise and shading reach. Weaker ones would only add false stiffness.
+const NOISE_GRADIENT: f32 = 4.0;
+/// Shading and shadows stay with the room, not the object. They change brightness alone, so it counts this much less.
+const BRIGHTNESS_DISCOUNT: f32 = 0.35;
+/// The gradient along a direction of motion, in levels a pixel, that a plain surface shows.
+const PLAIN_GRADIENT: f32 = 2.0;
 /// The scatter of an outline, and how far from a surfel it is looked for, in pixels.
 const OUTLINE_SIGMA_PX: f32 = 1.0;
 const OUTLINE_REACH_PX: i32 = 12;
@@ -29,6 +33,7 @@ pub struct Block {
     colour: [[f32; 8]; 3],
     /// 1 where the colour can be trusted, else 0.
     clean: [f32; 8],
+    contrast: [f32; 8],
     /// How far the depth can be trusted, up to 1.
     firm: [f32; 8],
 }
@@ -48,6 +53,7 @@ impl Block {
                 block.colour[axis][lane] = surfel.colour[axis];
             }
             block.firm[lane] = if surfel.near_outline { OUTLINE_TRUST } else { 1.0 };
+            block.contrast[lane] = surfel.contrast;
             block.clean[lane] = f32::from(surfel.has_clean_colour());
         }
         blocks
@@ -59,6 +65,8 @@ pub struct Pass<'a> {
     pub scene: &'a Scene<'a>,
     pub camera_from_object: Rigid,
     pub gate_tolerances: f32,
+    /// From 0, for a colour gradient that pulls from further off, to 1, for one that resolves fine print.
+    pub sharpness: f32,
     /// How much brighter the frame is than the model.
     pub gain: f32,
 }
@@ -68,6 +76,8 @@ pub struct Linearised {
     pub system: System,
     /// The total weight of the depth residuals.
     pub depth_weight: f32,
+    /// The stiffness that the colour of a plain surface would give.
+    pub plain_stiffness: f32,
     /// A better [`Pass::gain`].
     pub gain: f32,
 }
@@ -123,6 +133,7 @@ fn linearise<S: Simd>(simd: S, pass: &Pass, blocks: &[Block]) -> Linearised {
     let (scene, camera) = (pass.scene, pass.scene.frame.camera());
     let zero = f32x8::splat(simd, 0.0);
     let (mut system, mut depth_weight, mut brightness) = (LaneSystem::new(simd), zero, [zero + 100.0; 2]);
+    let mut colour_weight = zero;
     // The tolerance is a constant plus a multiple of the squared depth.
     let [gate_at_zero, gate_at_one] = [0.0, 1.0].map(|depth| pass.gate_tolerances * scene.tolerance(depth));
     let [columns, rows] = scene.colour_offset;
@@ -156,11 +167,12 @@ fn linearise<S: Simd>(simd: S, pass: &Pass, blocks: &[Block]) -> Linearised {
         if let Some(image) = scene.frame.colour() {
             let trust = agreement * f32x8::load_array_ref(simd, &block.clean);
             if trust.simd_gt(0.0).any_true() {
-                let texel =
-                    Texel::read(simd, image.pixels().as_flattened(), camera.width as i32, colour_offset, &placed);
+                let (bytes, width) = (image.pixels().as_flattened(), camera.width as i32);
+                let texel = Texel::read(simd, bytes, width, colour_offset, &placed, zero + pass.sharpness);
                 let remembered = Lanes::load(simd, &block.colour);
-                let weight =
-                    add_colour(&mut system, camera, &placed, &texel, &remembered.scaled(zero + pass.gain), trust);
+                let expected = (remembered.scaled(zero + pass.gain), f32x8::load_array_ref(simd, &block.contrast));
+                let weight = add_colour(&mut system, camera, &placed, &texel, &expected, trust);
+                colour_weight += weight * placed.inverse_depth * placed.inverse_depth;
                 brightness =
                     [weight.mul_add(texel.value.sum(), brightness[0]), weight.mul_add(remembered.sum(), brightness[1])];
             }
@@ -172,7 +184,8 @@ fn linearise<S: Simd>(simd: S, pass: &Pass, blocks: &[Block]) -> Linearised {
         }
     }
     let gain = brightness[0].reduce_sum() / brightness[1].reduce_sum();
-    Linearised { system: system.total(), depth_weight: depth_weight.reduce_sum(), gain }
+    let plain_stiffness = colour_weight.reduce_sum() * (PLAIN_GRADIENT * camera.fx / COLOUR_SIGMA).powi(2);
+    Linearised { system: system.total(), plain_stiffness, depth_weight: depth_weight.reduce_sum(), gain }
 }
 
 /// The colour between pixels, and its gradient.
@@ -183,20 +196,25 @@ struct Texel<S: Simd> {
 }
 
 impl<S: Simd> Texel<S> {
-    /// The gradient comes from the four pixels diagonally outside those that give the value. That widens the pull of
-    /// an edge, and keeps the two from sharing noise.
+    /// The blunt gradient comes from the four pixels diagonally outside those that give the value, and the sharp one
+    /// from those four themselves. The blunt one widens the pull of an edge, but is blind to lines three pixels apart.
     #[inline(always)]
-    fn read(simd: S, bytes: &[u8], width: i32, offset: i32, placed: &Placed<S>) -> Self {
+    fn read(simd: S, bytes: &[u8], width: i32, offset: i32, placed: &Placed<S>, sharpness: f32x8<S>) -> Self {
         let (left, top) = (placed.u.floor(), placed.v.floor());
         let (first, row) = ((top.to_int::<i32x8<S>>() * width + left.to_int::<i32x8<S>>() + offset) * 3, 3 * width);
-        let upper = gather(simd, bytes, first).towards(&gather(simd, bytes, first + 3), placed.u - left);
-        let lower = gather(simd, bytes, first + row).towards(&gather(simd, bytes, first + row + 3), placed.u - left);
+        let (a, b) = (gather(simd, bytes, first), gather(simd, bytes, first + 3));
+        let (c, d) = (gather(simd, bytes, first + row), gather(simd, bytes, first + row + 3));
+        let (upper, lower) = (a.towards(&b, placed.u - left), c.towards(&d, placed.u - left));
         let falling = gather(simd, bytes, first + 2 * row + 6).minus(&gather(simd, bytes, first - row - 3));
         let rising = gather(simd, bytes, first - row + 6).minus(&gather(simd, bytes, first + 2 * row - 3));
         let sixth = f32x8::splat(simd, 1.0 / 6.0);
         let down = falling.minus(&rising).scaled(sixth);
         let across = falling.scaled(sixth + sixth).minus(&down);
-        Self { value: upper.towards(&lower, placed.v - top), across, down }
+        Self {
+            value: upper.towards(&lower, placed.v - top),
+            across: across.towards(&b.minus(&a).towards(&d.minus(&c), placed.v - top), sharpness),
+            down: down.towards(&lower.minus(&upper), sharpness),
+        }
     }
 }
 
@@ -219,15 +237,22 @@ fn add_colour<S: Simd>(
     camera: &Camera,
     placed: &Placed<S>,
     texel: &Texel<S>,
-    expected: &Lanes<S>,
+    (expected, expected_contrast): &(Lanes<S>, f32x8<S>),
     trust: f32x8<S>,
 ) -> f32x8<S> {
+    let discount = (expected.dot(expected) + 300.0).recip() * BRIGHTNESS_DISCOUNT;
     let residual = texel.value.minus(expected);
-    let robust = trust / residual.dot(&residual).mul_add(COLOUR_OUTLIER.powi(-2), 1.0);
-    let contrast = texel.across.dot(&texel.across) + texel.down.dot(&texel.down);
-    let weight = robust * contrast / (contrast + 3.0 * NOISE_GRADIENT.powi(2)) * COLOUR_SIGMA.powi(-2);
+    let residual = residual.minus(&expected.scaled(residual.dot(expected) * discount));
+    let across = texel.across.minus(&expected.scaled(texel.across.dot(expected) * discount));
+    let down = texel.down.minus(&expected.scaled(texel.down.dot(expected) * discount));
+    // An edge that the model does not have is a finger's or a shadow's, and must not drag a plain surface along.
+    let contrast = across.dot(&across) + down.dot(&down);
+    let shared = contrast.min(*expected_contrast * 1.5);
+    let robust =
+        trust / (residual.dot(&residual) / shared.mul_add(COLOUR_OUTLIER.1.powi(2), COLOUR_OUTLIER.0.powi(2)) + 1.0);
+    let weight = robust * shared / (contrast + 3.0 * NOISE_GRADIENT.powi(2)) * COLOUR_SIGMA.powi(-2);
     for channel in 0..3 {
-        let direction = placed.through_lens(camera, texel.across.0[channel], texel.down.0[channel]);
+        let direction = placed.through_lens(camera, across.0[channel], down.0[channel]);
         system.add(&placed.lever, &direction, residual.0[channel], weight);
     }
     robust
