@@ -5,6 +5,11 @@ use crate::{Rgb, Vec3};
 /// Weights of red, yellow, green, cyan, blue, purple, light grey and dark grey.
 pub type Ranges = [f32; 8];
 
+/// The [`difference`] beyond which two colours are different paint.
+pub const SAME_PAINT: f32 = 75.0;
+/// How much brighter or darker turning or a shadow may make a surface.
+const GAIN_LIMIT: f32 = 1.5;
+
 const LIGHT_GREY: usize = 6;
 const DARK_GREY: usize = 7;
 
@@ -18,6 +23,21 @@ pub fn levels([red, green, blue]: Rgb) -> Vec3 {
 #[inline(always)]
 pub fn rounded(levels: &Vec3) -> Rgb {
     [(levels.x + 0.5) as u8, (levels.y + 0.5) as u8, (levels.z + 0.5) as u8]
+}
+
+/// The sum over channels of how two colours differ, once lighting has been allowed for.
+#[inline(always)]
+pub fn difference(remembered: &Vec3, seen: Rgb) -> f32 {
+    let seen = levels(seen);
+    let gain = (seen.sum() / (remembered.sum() + 1.0)).clamp(GAIN_LIMIT.recip(), GAIN_LIMIT);
+    let difference = seen - remembered * gain;
+    difference.x.abs() + difference.y.abs() + difference.z.abs()
+}
+
+/// Whether two colours are different paint.
+#[inline(always)]
+pub fn differ(remembered: &Vec3, seen: Rgb) -> bool {
+    difference(remembered, seen) > SAME_PAINT
 }
 
 /// Shares a colour between its two nearest hues and the two greys.

@@ -70,6 +70,21 @@ impl<T: Copy> Image<T> {
     }
 }
 
+impl Image<f32> {
+    /// Each pixel becomes the least within `radius` of it. Rows are treated as one line, so the sides meet.
+    pub fn eroded(mut self, radius: usize) -> Self {
+        for step in [1, self.width] {
+            let before = self.pixels.clone();
+            for offset in (1..=radius).map(|pixels| (pixels * step).min(before.len())) {
+                let lower = |(value, other): (&mut f32, &f32)| *value = value.min(*other);
+                self.pixels.iter_mut().zip(&before[offset..]).for_each(lower);
+                self.pixels[offset..].iter_mut().zip(&before).for_each(lower);
+            }
+        }
+        self
+    }
+}
+
 impl<T> Index<(usize, usize)> for Image<T> {
     type Output = T;
 

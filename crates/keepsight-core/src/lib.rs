@@ -20,7 +20,7 @@ pub use learned::{Belief, Decision, LearnedObject, LearnedView, NextView, Portra
 pub use mesh::{Mesh, Paint, extent};
 pub use noise::DepthNoise;
 pub use pose::{Pose, Rigid};
-pub use results::{FrameResult, Model, ModelPoint, ObjectResult, State};
+pub use results::{FrameResult, Identity, Model, ModelPoint, ObjectResult, State};
 
 /// A position or direction in the precision of the per-point loops.
 pub type Vec3 = nalgebra::Vector3<f32>;

@@ -1,4 +1,5 @@
 use crate::{Id, Image, Pose, Rgb, Vec3};
+use nalgebra::Matrix6;
 use std::sync::Arc;
 
 /// How much an object's pose can be trusted in one frame.
@@ -7,7 +8,7 @@ use std::sync::Arc;
 pub enum State {
     /// Measured in this frame.
     Tracked,
-    /// Something stands in front of where it should be. The pose is a prediction.
+    /// Something stands in front of where it should be, or it is too near to measure. The pose is a prediction.
     Occluded,
     /// It is not where it should be, or is out of view. The pose is the last one known.
     Lost,
@@ -30,6 +31,27 @@ pub struct ObjectResult {
     pub visible_fraction: f32,
     /// Mean distance from the model's unhidden points to the measured surface; `None` unless it is tracked.
     pub fitting_distance: Option<f32>,
+    /// How far the pose can be relied on, from 0 to 1. It is a score, not a probability.
+    pub confidence: f32,
+    /// Of a shift of its origin and then a turn about that, along the camera's axes.
+    pub covariance: Matrix6<f32>,
+    /// Whether a hand or a gripper is on it.
+    pub held: bool,
+    /// The objects that it touches, by rising id.
+    pub touching: Vec<Id>,
+    /// What it is; `None` without a library, until that is settled, and for what is not in the library.
+    pub identity: Option<Identity>,
+}
+
+/// The object of a library that a track has been found to be.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Identity {
+    /// Its name.
+    pub name: String,
+    /// The probability that this is right.
+    pub probability: f32,
+    /// The pose of the mesh or model that it was learned from, in that source's own origin and axes.
+    pub camera_from_model: Pose,
 }
 
 /// Everything found in one frame.
@@ -68,6 +90,8 @@ pub struct Model {
     pub id: Id,
     /// Points a few millimetres apart.
     pub points: Vec<ModelPoint>,
+    /// The unit directions from its origin to the cameras that saw it.
+    pub seen_from: Vec<Vec3>,
 }
 
 /// One point of a [`Model`].

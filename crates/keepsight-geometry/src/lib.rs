@@ -3,6 +3,7 @@
 mod bounds;
 mod cluster;
 mod discovery;
+mod likeness;
 mod patch;
 mod ransac;
 mod registration;
@@ -15,6 +16,7 @@ mod surface;
 pub use bounds::OrientedBox;
 pub use cluster::Cluster;
 pub use discovery::{find_support, standing_clusters, support_under_mask};
+pub use likeness::Likeness;
 pub use patch::{Kind, Patch};
 pub use registration::Registration;
 pub use scene::Scene;

@@ -3,14 +3,10 @@
 use crate::{Pixel, Scene, SurfaceModel};
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
-use keepsight_core::{Rect, Rgb, Rigid, Vec3, colour, pose};
+use keepsight_core::{Rect, Rigid, colour, pose};
 
 /// Cosine of 75 degrees. Past that slant readings are too poor to count for or against a pose.
 pub(crate) const MIN_FACING: f32 = 0.26;
-/// The sum over channels beyond which two colours, at the same brightness, are different paint.
-const COLOUR_LIMIT: f32 = 75.0;
-/// How much brighter or darker turning or a shadow may make a surface.
-const GAIN_LIMIT: f32 = 1.5;
 /// What a surfel that is seen through adds to the fitting distance at most: the background says nothing of how far off it is.
 const FITTING_LIMIT: f32 = 0.02;
 
@@ -74,6 +70,8 @@ pub struct Fit {
     pub contradicted: u32,
     /// Those with something in front of them.
     pub hidden: u32,
+    /// Those whose pixel has no depth.
+    pub blind: u32,
     distance_sum: f32,
 }
 
@@ -114,23 +112,6 @@ impl Sightings {
         self.list.clear();
         self.fit = Fit::default();
         dispatch!(Level::new(), simd => observe(simd, self, model, scene, camera_from_object));
-    }
-
-    /// Whether the measured surface runs on past the model on most sides. Then the model is lying on something larger.
-    pub fn is_embedded(&self, scene: &Scene) -> bool {
-        const BEYOND_PX: isize = 6;
-        let runs_on = |[right, down]: [isize; 2]| {
-            let reach = |seen: &&Sighting| right * seen.pixel[0] as isize + down * seen.pixel[1] as isize;
-            let rim = self.list.iter().filter(|seen| seen.confirmed).max_by_key(reach)?;
-            let (x, y) = rim.pixel();
-            let beyond = (x.checked_add_signed(right * BEYOND_PX)?, y.checked_add_signed(down * BEYOND_PX)?);
-            let point = scene.frame.camera().rect().contains(beyond).then(|| scene.frame.point(beyond))??;
-            let continues =
-                (point.z - rim.depth).abs() < 2.0 * scene.largest_step(point.z) && !scene.on_support(&point);
-            Some(continues && !differ(&colour::levels(scene.rgb((x, y))), scene.rgb(beyond)))
-        };
-        let sides = [[1, 0], [1, 1], [0, 1], [-1, 1], [-1, 0], [-1, -1], [0, -1], [1, -1]];
-        2 * sides.into_iter().filter(|&side| runs_on(side) == Some(true)).count() >= sides.len()
     }
 
     /// The block of pixels that the model falls on.
@@ -174,7 +155,7 @@ fn observe<S: Simd>(_: S, sightings: &mut Sightings, model: &SurfaceModel, scene
             Verdict::Unmeasured
         } else if surfel.has_clean_colour()
             && scene.frame.colour().is_some()
-            && differ(&surfel.colour, scene.rgb((x, y)))
+            && colour::differ(&surfel.colour, scene.rgb((x, y)))
         {
             Verdict::WrongColour
         } else {
@@ -184,6 +165,7 @@ fn observe<S: Simd>(_: S, sightings: &mut Sightings, model: &SurfaceModel, scene
             let contradicts = matches!(verdict, Verdict::SeenThrough | Verdict::WrongColour);
             fit.matched += u32::from(verdict == Verdict::Match);
             fit.hidden += u32::from(verdict == Verdict::Hidden);
+            fit.blind += u32::from(measured == 0.0);
             fit.contradicted += u32::from(contradicts);
             fit.distance_sum +=
                 if contradicts || verdict == Verdict::Match { gap.abs().min(FITTING_LIMIT) } else { 0.0 };
@@ -191,12 +173,4 @@ fn observe<S: Simd>(_: S, sightings: &mut Sightings, model: &SurfaceModel, scene
         let pixel = [x as u32, y as u32];
         sightings.list.push(Sighting { surfel: index as u32, confirmed, verdict, pixel, depth, slope, facing, gap });
     }
-}
-
-#[inline(always)]
-fn differ(remembered: &Vec3, seen: Rgb) -> bool {
-    let seen = colour::levels(seen);
-    let gain = (seen.sum() / (remembered.sum() + 1.0)).clamp(GAIN_LIMIT.recip(), GAIN_LIMIT);
-    let difference = seen - remembered * gain;
-    difference.x.abs() + difference.y.abs() + difference.z.abs() > COLOUR_LIMIT
 }

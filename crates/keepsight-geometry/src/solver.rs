@@ -69,19 +69,19 @@ impl Resting {
         }
     }
 
-    /// The pose that lies this way with its origin over `place`, turned `yaw` about the support's normal.
-    pub fn pose_over(&self, support: &Support, place: &Vec3, yaw: f32) -> Rigid {
-        let origin = place + support.up * (self.height - support.height(place));
-        let half_turn = || nalgebra::Rotation3::new(Vec3::x() * std::f32::consts::PI);
-        let upright = nalgebra::Rotation3::rotation_between(&self.up, &support.up).unwrap_or_else(half_turn);
-        Rigid::from_parts(origin.into(), nalgebra::Rotation3::new(support.up * yaw) * upright)
+    /// Whether the object has left this way of lying for `other`.
+    pub fn is_left_for(&self, other: &Self) -> bool {
+        self.strain(other) > 9.0
+    }
+
+    fn strain(&self, now: &Self) -> f32 {
+        ((now.height - self.height) / RELEASE_HEIGHT).powi(2) + (now.up - self.up).norm_squared() / RELEASE_TILT.powi(2)
     }
 
     fn constrain(&self, system: &mut System, support: &Support, camera_from_object: &Rigid) {
         let now = Self::on(support, camera_from_object);
         let (lift, tilt) = (now.height - self.height, support.up.cross(&pose::rotate(camera_from_object, &self.up)));
-        let strain = (lift / RELEASE_HEIGHT).powi(2) + (now.up - self.up).norm_squared() / RELEASE_TILT.powi(2);
-        let hold = (1.0 + strain).powi(-2);
+        let hold = (1.0 + self.strain(&now)).powi(-2);
         system.add(support.up, Vec3::zeros(), lift, hold / RESTING_HEIGHT_SIGMA.powi(2));
         for axis in [Vec3::x(), Vec3::y(), Vec3::z()] {
             let level = axis - support.up * support.up.dot(&axis);

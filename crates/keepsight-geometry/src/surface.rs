@@ -199,11 +199,11 @@ impl SurfaceModel {
         self.measure();
     }
 
-    /// Up to `count` of the `wanted` surfels, as they are now.
+    /// Up to `count` of the `wanted` surfels, as they are now, in the box of the whole.
     pub fn excerpt(&self, count: usize, wanted: impl Fn(&Surfel) -> bool) -> Self {
         let chosen: Vec<&Surfel> = self.confirmed().filter(|surfel| wanted(surfel)).collect();
         let surfels = chosen.iter().step_by(chosen.len() / count + 1).map(|&&surfel| surfel).collect();
-        Self { surfels, ..Self::default() }
+        Self { surfels, bounds: self.bounds, ..Self::default() }
     }
 
     fn measure(&mut self) {

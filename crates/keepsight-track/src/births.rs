@@ -1,7 +1,8 @@
 //! Which clusters become objects.
 
+use crate::moment::Moment;
+use crate::search;
 use crate::track::Track;
-use crate::tracker::Moment;
 use keepsight_core::{Id, Image, State, Vec3};
 use keepsight_geometry::{Cluster, Pixel, Scene};
 use nalgebra::Point3;
@@ -42,6 +43,10 @@ impl Newcomers {
     /// Those of `clusters` that are no tracked object's, and have been still for long enough.
     pub fn admit(&mut self, clusters: Vec<Cluster>, tracks: &[Track], moment: &Moment) -> Vec<Cluster> {
         let (earlier, now_ns) = (std::mem::take(&mut self.0), moment.scene.frame.stamp_ns());
+        // The search must have had its turn for every missing object, lest one of them come back as a newcomer.
+        let missing = tracks.iter().filter(|track| track.is_missing()).count();
+        let wait =
+            if moment.number == 0 { 0.0 } else { REST * missing.div_ceil(2 * search::TRACKS_A_FRAME).max(1) as f64 };
         let mut admitted = Vec::new();
         for cluster in clusters.into_iter().filter(|cluster| !tracks.iter().any(|track| crowds(track, &cluster.points)))
         {
@@ -52,7 +57,7 @@ impl Newcomers {
                     && (known.pixels / pixels).max(pixels / known.pixels) < STILL_AREA
             };
             let since_ns = earlier.iter().find(is_same).map_or(now_ns, |known| known.since_ns);
-            if now_ns.abs_diff(since_ns) as f64 / 1e9 >= REST {
+            if now_ns.abs_diff(since_ns) as f64 / 1e9 >= wait {
                 admitted.push(cluster);
             } else {
                 self.0.push(Candidate { place, pixels, since_ns });

@@ -1,15 +1,14 @@
 //! The camera's own motion, where the input has no odometry: the background is tracked as one more rigid body.
 
 use crate::motion::Motion;
-use keepsight_core::{Id, Image, Pose, Rect, Rigid, Vec3, pose};
-use keepsight_geometry::{Pixel, Prior, Scene, Sightings, SurfaceModel, align};
+use crate::snapshot::Snapshot;
+use keepsight_core::{Id, Image, Pose, Rect, pose};
+use keepsight_geometry::{Pixel, Scene, Sightings};
 
 /// Places in the image that each give a view one surfel.
 const PLACES: usize = 500;
 /// Resting objects get this many more between them. Over a blank table they are the only landmarks.
 const LANDMARK_PLACES: usize = 250;
-/// The angle at the camera, in radians, over which normals are taken.
-const NORMAL_REACH: f32 = 0.015;
 /// Depth further off than this is too coarse to help.
 const MAX_DEPTH: f32 = 3.0;
 /// How far a moving camera may be from where it was, in metres and radians. Loose, since it is only for a blank scene.
@@ -21,47 +20,30 @@ const MIN_OVERLAP: f32 = 0.8;
 /// A camera at rest stays exactly at rest until the background is this many pixels from where it was.
 const STILL_PX: f32 = 0.5;
 
-/// One view of what does not move, in a frame at its centroid.
-struct Backdrop {
-    model: SurfaceModel,
-    world_from_model: Pose,
-}
+/// A view of what does not move.
+struct Backdrop(Snapshot);
 
 impl Backdrop {
     fn of(scene: &Scene, world_from_camera: &Pose, pixels: &[Pixel]) -> Option<Self> {
-        let centroid = pixels.iter().filter_map(|&pixel| scene.frame.point(pixel)).sum::<Vec3>() / pixels.len() as f32;
-        let camera_from_model = Rigid::from(centroid);
-        (!pixels.is_empty()).then(|| Self {
-            model: SurfaceModel::snapshot(
-                scene,
-                &camera_from_model,
-                pixels,
-                (NORMAL_REACH * scene.frame.camera().fx).ceil() as usize,
-            ),
-            world_from_model: world_from_camera * pose::precise(&camera_from_model),
-        })
-    }
-
-    fn seen_from(&self, world_from_camera: &Pose) -> Rigid {
-        pose::rigid(&world_from_camera.inv_mul(&self.world_from_model))
+        Snapshot::of(scene, world_from_camera, pixels).map(Self)
     }
 
     /// The camera's pose, searched from `start` and held towards `before`.
-    fn locate(&self, scene: &Scene, start: &Pose, before: &Pose, (shift_sigma, turn_sigma): (f32, f32)) -> Pose {
-        let prior = Prior { camera_from_object: self.seen_from(before), shift_sigma, turn_sigma, resting: None };
-        self.world_from_model * pose::precise(&align(&self.model, scene, &self.seen_from(start), &prior)).inverse()
+    fn locate(&self, scene: &Scene, start: &Pose, before: &Pose, sigmas: (f32, f32)) -> Pose {
+        let camera_from_model = self.0.find(scene, &self.0.seen_from(start), self.0.seen_from(before), sigmas);
+        self.0.world_from_model * pose::precise(&camera_from_model).inverse()
     }
 
     /// About how many pixels it moves between two poses of the camera.
     fn flow_px(&self, scene: &Scene, from: &Pose, to: &Pose) -> f32 {
-        let (from, to) = (self.seen_from(from), self.seen_from(to));
+        let (from, to) = (self.0.seen_from(from), self.0.seen_from(to));
         let ((shift, turn), range) = (pose::nudge_between(&from, &to), from.translation.vector.norm());
         (shift.norm() + turn.norm() * range / 2.0) / scene.frame.camera().footprint(range)
     }
 
     fn is_in_view(&self, scene: &Scene, world_from_camera: &Pose) -> bool {
         let mut sightings = Sightings::default();
-        sightings.observe(&self.model, scene, &self.seen_from(world_from_camera));
+        sightings.observe(&self.0.model, scene, &self.0.seen_from(world_from_camera));
         sightings.fit.visible_fraction() >= MIN_OVERLAP
     }
 }

@@ -1,9 +1,9 @@
 //! The paper's method. The descriptor is the model: it scores the particles, segments the frame and is then updated.
 
 use crate::jcsd::{Grid, Scorer};
+use crate::moment::Moment;
 use crate::particles::{self, Filter, Particle, Spread};
 use crate::track::Track;
-use crate::tracker::Moment;
 use keepsight_core::{State, colour, pose};
 use keepsight_geometry::{Scene, SurfaceModel};
 use rayon::prelude::*;

@@ -1,11 +1,11 @@
 //! The default method's pose: Gauss-Newton from the prediction, and JCSD particles when that goes wrong.
 
 use crate::jcsd::Scorer;
+use crate::moment::Moment;
 use crate::particles::{self, Filter, Particle, Spread};
+use crate::recognition::Candidate;
 use crate::track::Track;
-use crate::tracker::Moment;
 use keepsight_core::{Rigid, State};
-use keepsight_geometry::{Sightings, Verdict};
 use rayon::prelude::*;
 
 /// A near search, then a wide one for the tracks that are still in doubt: their spreads and rounds.
@@ -18,21 +18,23 @@ const QUALITY_DROP: f32 = 0.9;
 const MATCHES_DROP: f32 = 0.8;
 /// Another pose must explain this share of the model more than the predicted one, or symmetric objects would jump.
 const SWITCH_MARGIN: f32 = 0.05;
-/// Seconds for which a missing object is looked for in every frame; after that, only when the scene is swept.
-const EAGER: f64 = 2.0;
+/// And it must have this many times the merit of the same place at the predicted rotation.
+const TURN_MARGIN: f32 = 1.1;
+/// Seconds for which particles look for a missing object where it was. After that the search takes over.
+const EAGER: f64 = 0.3;
 
 /// Measures every track's pose, and has those that were found claim their pixels.
 pub fn locate(tracks: &mut [Track], moment: &Moment, scorer: &dyn Scorer) {
     tracks.par_iter_mut().for_each(|track| {
         track.predict(moment);
-        if is_sought(track, moment) {
+        if track.state != State::Lost || track.unseen < EAGER || moment.sweeps {
             track.camera_from_object = track.aligned_from(moment, &track.camera_from_object);
         }
         track.observe(&moment.scene);
     });
     for (attempt, (spread, rounds)) in SEARCHES.into_iter().enumerate() {
         let mut doubtful: Vec<_> =
-            tracks.iter_mut().filter(|track| is_sought(track, moment) && is_in_doubt(track, moment)).collect();
+            tracks.iter_mut().filter(|track| track.unseen < EAGER && is_in_doubt(track, moment)).collect();
         doubtful.par_iter_mut().for_each(|track| track.refresh_descriptor());
         let start = |track: &&mut Track| moment.camera_from(&track.motion.predict(moment.elapsed));
         let mut filters: Vec<_> = (doubtful.iter())
@@ -53,34 +55,31 @@ pub fn locate(tracks: &mut [Track], moment: &Moment, scorer: &dyn Scorer) {
         doubtful.into_par_iter().zip(estimates).for_each(|(track, estimate)| try_pose(track, moment, estimate));
     }
     tracks.par_iter_mut().for_each(|track| {
-        track.conclude(moment, track.accepts(&track.sightings, &moment.scene));
+        track.conclude(moment, track.is_measured(moment));
+        track.close_loop(moment);
         if track.state == State::Tracked {
             track.claims.by_surfels(&moment.scene, &track.sightings, &track.camera_from_object);
         }
     });
 }
 
-fn is_sought(track: &Track, moment: &Moment) -> bool {
-    track.unseen < EAGER || moment.sweeps
-}
-
 fn is_in_doubt(track: &Track, moment: &Moment) -> bool {
     let fit = &track.sightings.fit;
-    !track.accepts(&track.sightings, &moment.scene)
+    !track.is_measured(moment)
         || fit.quality() < QUALITY_DROP * track.usual_quality
         || (fit.matched as f32) < MATCHES_DROP * track.last_fit.matched as f32
 }
 
 /// Polishes `estimate`, and adopts it if it is clearly better than the track's pose.
 fn try_pose(track: &mut Track, moment: &Moment, estimate: Rigid) {
-    let (polished, mut sightings) = (track.aligned_from(moment, &estimate), Sightings::default());
-    sightings.observe(&track.model, &moment.scene, &polished);
-    // A twin next door fits as well as the object itself, so matches on a neighbour count as contradictions.
-    let merit = |sightings: &Sightings| {
-        let matches = sightings.list.iter().filter(|seen| seen.is_evidence() && seen.verdict == Verdict::Match);
-        sightings.fit.score() - 3.0 * matches.filter(|seen| moment.was_anothers(seen.pixel(), track.id)).count() as f32
-    };
-    if merit(&sightings) > merit(&track.sightings) + SWITCH_MARGIN * sightings.fit.facing as f32 {
-        (track.camera_from_object, track.sightings) = (polished, sightings);
+    let polish = |start: &Rigid| Candidate::at(track, moment, track.aligned_from(moment, start));
+    let predicted = moment.camera_from(&track.motion.predict(moment.elapsed)).rotation;
+    // Particles find the place of a can far better than its spin.
+    let (turned, unturned) = (polish(&estimate), polish(&track.turned_to(&estimate, predicted)));
+    let best = if turned.merit > TURN_MARGIN * unturned.merit { turned } else { unturned };
+    if track.score(moment, &best.sightings)
+        > track.score(moment, &track.sightings) + SWITCH_MARGIN * best.sightings.fit.facing as f32
+    {
+        (track.camera_from_object, track.sightings) = (best.camera_from_object, best.sightings);
     }
 }

@@ -1,78 +1,220 @@
-//! Looking for missing objects among the clusters that nothing explains.
+//! Looking for missing objects, at any rotation, among the surfaces that nothing explains.
+//!
+//! A point of the frame and a surfel of its colour, laid on each other with their normals, fix all of a pose but the
+//! roll about that normal. JCSD scores some thousands of such poses, particles improve the best, and Gauss-Newton
+//! polishes a few. Each frame draws other points, so that a hard search is spread over many.
 
-use crate::jcsd::{Points, Scorer};
-use crate::motion::Motion;
+use crate::background::{self, Presence};
+use crate::jcsd::{Job, Points, Scorer};
+use crate::moment::Moment;
 use crate::particles::{self, Filter, Particle, Spread};
+use crate::recognition::Candidate;
 use crate::track::Track;
-use crate::tracker::Moment;
-use keepsight_core::{Rigid, State, Vec3, pose};
-use keepsight_geometry::{Cluster, Prior, Sightings, Verdict, align};
-use std::f32::consts::TAU;
+use keepsight_core::random::Rng;
+use keepsight_core::{Id, Image, Rgb, Rigid, State, Vec3, colour, pose};
+use keepsight_geometry::{Cluster, Pixel, Prior, Surfel, align};
+use nalgebra::Rotation3;
+use rand::seq::IndexedRandom;
+use rayon::prelude::*;
+use std::f32::consts::{PI, TAU};
 
-/// The object is tried standing as it first stood, at this many headings, and the best few are polished.
+/// Objects that are looked for in one frame.
+pub const TRACKS_A_FRAME: usize = 2;
+/// Points of the frame that poses are built on; the surfels that each is paired with; and the rolls of each pair.
+const ANCHORS: usize = 4;
+const PAIRS: usize = 64;
+const ROLLS: usize = 12;
+/// The points round an anchor that its poses are scored on, and the fewest that are worth it.
+const POINTS: usize = 64;
+const MIN_POINTS: usize = 12;
+/// The poses of each anchor that get a particle filter, and the poses of all that are polished.
+const FILTERED: usize = 6;
+const POLISHED: usize = 8;
 const HEADINGS: usize = 16;
-const POLISHED: usize = 4;
-/// Each heading's particle filter.
-const PARTICLES: usize = 32;
+const PARTICLES: usize = 24;
 const ROUNDS: usize = 3;
-const SPREAD: Spread = Spread { shift: 0.012, turn: 0.08 };
-const POINTS: usize = 96;
-/// The share of a cluster's extent that the model must cover, so that a small object is not found on a large one.
-const MIN_COVER: f32 = 0.6;
-/// The share of the model that must be seen. A small part of it would fit many things.
-const MIN_VISIBLE: f32 = 0.7;
+const SPREAD: Spread = Spread { shift: 0.006, turn: 0.12 };
+/// Poses this close, in metres and radians, would be polished to the same one.
+const SAME_POSE: (f32, f32) = (0.02, 0.3);
+/// A pose loses up to this share of its merit by its turn since the object was last seen. So a symmetric object
+/// comes back as it left.
+const TURN_COST: f32 = 0.3;
+/// On probation, another pose must be worth this many times the present one.
+const SWITCH_MARGIN: f32 = 1.1;
+/// Depth further off than this is too coarse to recognise anything in.
+const MAX_DEPTH: f32 = 3.0;
 
-/// Moves each missing track to a cluster that it explains, where the next frame can take it up.
-pub fn search(tracks: &mut [Track], clusters: &[Cluster], moment: &Moment, scorer: &dyn Scorer) {
-    for cluster in clusters {
-        let missing = tracks.iter_mut().filter(|track| track.state != State::Tracked);
-        let found = missing.filter_map(|track| Some((best_pose(track, cluster, moment, scorer)?, track)));
-        if let Some(((_, camera_from_object), track)) = found.max_by(|a, b| a.0.0.total_cmp(&b.0.0)) {
-            (track.motion, track.unseen) = (Motion::at_rest(moment.world_from(&camera_from_object)), 0.0);
-        }
-    }
+#[derive(Clone, Copy)]
+struct Stray {
+    pixel: Pixel,
+    point: Vec3,
+    rgb: Rgb,
 }
 
-/// The pose at which the track explains the cluster, with the quality of its fit.
-fn best_pose(track: &mut Track, cluster: &Cluster, moment: &Moment, scorer: &dyn Scorer) -> Option<(f32, Rigid)> {
-    let (scene, centroid, bounds) = (&moment.scene, cluster.centroid(), *track.model.bounds());
-    let (resting, support) = track.resting.zip(scene.support_under(&centroid))?;
-    if !(0.3..2.0).contains(&(cluster.radius() / bounds.radius())) {
+/// Looks for the missing objects that have waited longest. Returns whether one was found.
+///
+/// Only what has lately come into view is searched, and `clusters`, which stand on a support.
+pub fn search(
+    tracks: &mut [Track],
+    clusters: &[Cluster],
+    labels: &Image<Id>,
+    moment: &Moment,
+    scorer: &dyn Scorer,
+) -> bool {
+    let mut missing: Vec<&mut Track> = tracks.iter_mut().filter(|track| track.is_missing()).collect();
+    if missing.is_empty() {
+        return false;
+    }
+    let strays = strays(clusters, labels, &Vec::from_iter(missing.iter().map(|track| track.id)), moment);
+    missing.sort_by_key(|track| track.sought_in);
+    let anchored = missing.into_iter().filter_map(|track| {
+        let anchors = anchors(track, &strays, moment, &mut moment.rng(track.id, 2));
+        (!anchors.is_empty()).then_some((track, anchors))
+    });
+    let found = anchored.take(TRACKS_A_FRAME).filter_map(|(track, anchors)| {
+        track.sought_in = moment.number;
+        track.refresh_descriptor();
+        Some((best_pose(track, &anchors, moment, scorer)?, track))
+    });
+    // One a frame, so that twins do not both take the same thing.
+    let best = found.max_by(|a, b| a.0.sightings.fit.quality().total_cmp(&b.0.sightings.fit.quality()));
+    best.map(|(candidate, track)| track.regain(moment, candidate)).is_some()
+}
+
+fn strays(clusters: &[Cluster], labels: &Image<Id>, sought: &[Id], moment: &Moment) -> Vec<Stray> {
+    let (scene, rect) = (&moment.scene, moment.scene.frame.camera().rect());
+    let stride = background::stride(scene.frame.camera());
+    let is_new = |point: &Vec3| moment.lookout.presence(scene, point) != Presence::Settled;
+    let measured = rect.pixels(stride).filter_map(|pixel| Some((pixel, scene.frame.point(pixel)?)));
+    let new = measured.filter(|(pixel, point)| {
+        (labels[*pixel] == 0 || sought.contains(&labels[*pixel]))
+            && point.z < MAX_DEPTH
+            && !scene.on_support(point)
+            && is_new(point)
+    });
+    let standing =
+        clusters.iter().flat_map(|cluster| cluster.pixels.iter().copied().zip(cluster.points.iter().copied()));
+    let standing = standing.filter(|((x, y), point)| x % stride == 0 && y % stride == 0 && !is_new(point));
+    new.chain(standing).map(|(pixel, point)| Stray { pixel, point, rgb: scene.rgb(pixel) }).collect()
+}
+
+/// A point that may be the object's, with what lies round it.
+struct Anchor {
+    stray: Stray,
+    normal: Vec3,
+    points: Points,
+    /// How many strays each of `points` stands for.
+    weight: f32,
+}
+
+/// Each is the stray nearest in colour to a random surfel, so a small object is not swamped by a large arm.
+fn anchors(track: &Track, strays: &[Stray], moment: &Moment, rng: &mut Rng) -> Vec<Anchor> {
+    let (scene, reach) = (&moment.scene, 1.5 * track.model.bounds().radius());
+    let stride = background::stride(scene.frame.camera());
+    let attempt = |_| {
+        let paint = track.model.surfels().choose(rng)?.colour;
+        let drawn =
+            (0..32).filter_map(|_| strays.choose(rng)).map(|stray| (colour::difference(&paint, stray.rgb), *stray));
+        let (_, stray) = drawn.filter(|drawn| drawn.0 < colour::SAME_PAINT / 2.0).min_by(|a, b| a.0.total_cmp(&b.0))?;
+        let within =
+            |reach: f32| strays.iter().filter(move |other| (other.point - stray.point).norm_squared() < reach * reach);
+        // The fringe that a tracked object leaves is a thread, and no surface.
+        within(2.5 * stride as f32 * scene.frame.camera().footprint(stray.point.z)).nth(7)?;
+        let near: Vec<&Stray> = within(reach).collect();
+        let count = near.len().min(POINTS);
+        let points = (0..count).map(|index| near[index * near.len() / count]).map(|near| (near.point, near.rgb));
+        let (normal, weight) = (scene.normal(stray.pixel, stride + 1)?, near.len() as f32 / count as f32);
+        (count >= MIN_POINTS).then(|| Anchor { stray, normal, points: points.collect(), weight })
+    };
+    (0..2 * ANCHORS).filter_map(attempt).take(ANCHORS).collect()
+}
+
+/// The poses that lay a surfel on the anchor. The first roll of each is the least turn from `last`.
+fn poses(track: &Track, anchor: &Anchor, last: &Rotation3<f32>, rng: &mut Rng) -> Vec<Rigid> {
+    let drawn = track.model.surfels().sample(rng, 3 * PAIRS).filter(|surfel| surfel.is_confirmed());
+    let mut surfels: Vec<(f32, &Surfel)> =
+        drawn.map(|surfel| (colour::difference(&surfel.colour, anchor.stray.rgb), surfel)).collect();
+    surfels.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let rolls: [_; ROLLS] =
+        std::array::from_fn(|roll| Rotation3::new(anchor.normal * TAU * roll as f32 / ROLLS as f32));
+    let laid = surfels.into_iter().take(PAIRS).filter_map(|(_, surfel)| {
+        let least = Rotation3::rotation_between(&(last * surfel.normal), &anchor.normal)? * last;
+        Some(
+            rolls
+                .map(|roll| roll * least)
+                .map(|turn| Rigid::from_parts((anchor.stray.point - turn * surfel.position).into(), turn)),
+        )
+    });
+    laid.flatten().collect()
+}
+
+fn best_pose(track: &Track, anchors: &[Anchor], moment: &Moment, scorer: &dyn Scorer) -> Option<Candidate> {
+    let ((grid, _), rng) = (track.descriptor.as_ref()?, &mut moment.rng(track.id, 3));
+    let last = moment.camera_from(&track.world_from_left).rotation;
+    let loyalty = |pose: &Rigid| 1.0 - TURN_COST * (last.angle_to(&pose.rotation) / PI).sqrt();
+
+    let poses: Vec<Vec<Rigid>> = anchors.iter().map(|anchor| poses(track, anchor, &last, rng)).collect();
+    let jobs = anchors.iter().zip(&poses).map(|(anchor, poses)| Job { grid, points: &anchor.points, poses });
+    let scores = scorer.score(&jobs.collect::<Vec<_>>());
+    let (mut filters, mut weights) = (Vec::new(), Vec::new());
+    for ((anchor, poses), scores) in anchors.iter().zip(&poses).zip(scores) {
+        for centre in best_apart(scores.into_iter().zip(poses.iter().copied()), FILTERED) {
+            let (points, particles) = (anchor.points.clone(), vec![Particle::default(); PARTICLES]);
+            let rng = moment.rng(track.id, 4 + filters.len());
+            filters.push(Filter { grid, points, centre, particles, spread: SPREAD, rng, best_score: 0.0 });
+            weights.push(anchor.weight);
+        }
+    }
+    particles::advance(&mut filters, ROUNDS, scorer);
+
+    let polish = |start: Rigid| {
+        let prior = Prior { camera_from_object: start, shift_sigma: 0.02, turn_sigma: 0.2, resting: None };
+        Candidate::at(track, moment, align(&track.model, &moment.scene, &start, &prior))
+    };
+    let worth = |candidate: &Candidate| candidate.merit * loyalty(&candidate.camera_from_object);
+    let better = |a: Candidate, b: Candidate| if worth(&b) > worth(&a) { b } else { a };
+    let filtered = filters
+        .iter()
+        .zip(weights)
+        .map(|(filter, weight)| (filter.best_score * weight * loyalty(&filter.centre), filter.centre));
+    let found = best_apart(filtered, POLISHED).into_par_iter().map(polish).reduce_with(better)?;
+
+    let present = (track.state == State::Tracked).then(|| Candidate::at(track, moment, track.camera_from_object));
+    let found = present.into_iter().fold(found, |found, present| better(present, found));
+    if !found.is_promising(track) {
         return None;
     }
-    track.refresh_descriptor();
-    let (grid, _) = track.descriptor.as_ref()?;
-    let seen = cluster.points.iter().zip(&cluster.pixels).step_by(cluster.points.len().div_ceil(POINTS));
-    let points: Points = seen.map(|(point, pixel)| (*point, scene.rgb(*pixel))).collect();
-    let filter = |heading: usize| {
-        let at = |place: &Vec3| resting.pose_over(support, place, heading as f32 * TAU / HEADINGS as f32);
-        let off_centre = pose::rotate(&at(&centroid), &bounds.object_from_box.translation.vector);
-        let (centre, particles) = (at(&(centroid - off_centre)), vec![Particle::default(); PARTICLES]);
-        Filter {
-            grid,
-            points: points.clone(),
-            centre,
-            particles,
-            spread: SPREAD,
-            rng: moment.rng(track.id, 2 + heading),
-            best_score: 0.0,
-        }
+    // Most things come back the same way up, and the pose that shows most of the known side is not always the true one.
+    let up = moment
+        .scene
+        .support_under(&found.camera_from_object.translation.vector)
+        .map_or(Vec3::y(), |support| support.up);
+    let heading = |step: usize| {
+        polish(
+            track.turned_to(&found.camera_from_object, Rotation3::new(up * TAU * step as f32 / HEADINGS as f32) * last),
+        )
     };
-    let mut filters: Vec<Filter> = (0..HEADINGS).map(filter).collect();
-    particles::advance(&mut filters, ROUNDS, scorer);
-    filters.sort_by(|a, b| b.best_score.total_cmp(&a.best_score));
+    let upright = (0..HEADINGS).into_par_iter().map(heading).reduce_with(better)?;
+    let best = better(upright, found);
+    let is_gain = track.state != State::Tracked
+        || worth(&best) > SWITCH_MARGIN * worth(&Candidate::at(track, moment, track.camera_from_object));
+    (is_gain && best.is_proof(track, moment)).then_some(best)
+}
 
-    let polished = filters[..POLISHED].iter().filter_map(|filter| {
-        let prior =
-            Prior { camera_from_object: filter.centre, shift_sigma: 0.02, turn_sigma: 0.2, resting: Some(resting) };
-        let (pose, mut sightings) = (align(&track.model, scene, &filter.centre, &prior), Sightings::default());
-        sightings.observe(&track.model, scene, &pose);
-        let matched = sightings.list.iter().filter(|seen| seen.verdict == Verdict::Match).map(|seen| seen.pixel());
-        let covered = keepsight_core::Rect::around(matched).overlap(&cluster.rect()).area() as f32;
-        (track.accepts(&sightings, scene)
-            && sightings.fit.visible_fraction() > MIN_VISIBLE
-            && covered > MIN_COVER * cluster.rect().area() as f32)
-            .then(|| (sightings.fit.quality(), pose))
-    });
-    polished.max_by(|a, b| a.0.total_cmp(&b.0))
+/// Up to `count` poses with the highest scores, no two of them the same.
+fn best_apart(scored: impl Iterator<Item = (f32, Rigid)>, count: usize) -> Vec<Rigid> {
+    let mut scored: Vec<(f32, Rigid)> = scored.filter(|(score, _)| *score > 0.0).collect();
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut chosen: Vec<Rigid> = Vec::new();
+    for (_, pose) in scored {
+        let is_same = |other: &Rigid| {
+            let (shift, turn) = pose::nudge_between(other, &pose);
+            shift.norm() < SAME_POSE.0 && turn.norm() < SAME_POSE.1
+        };
+        chosen.extend((!chosen.iter().any(is_same)).then_some(pose));
+        if chosen.len() == count {
+            break;
+        }
+    }
+    chosen
 }

@@ -1,13 +1,20 @@
 //! One object: its model, its motion, and what the latest frame showed of it.
 
+mod report;
+
+use crate::carriage::{Carriage, Explained};
+use crate::closure::{Closed, Closure};
+use crate::contact::Contact;
 use crate::jcsd::{Grid, Points};
 use crate::labels::{Claims, Keyframes, Palette, Segment};
+use crate::moment::Moment;
 use crate::motion::{Motion, Rest};
 use crate::particles::Particle;
-use crate::tracker::Moment;
-use keepsight_core::{Id, Model, ModelPoint, ObjectResult, Pose, Rigid, State, Vec3, colour, pose};
-use keepsight_geometry::{Cluster, Fit, Prior, Resting, Scene, Sightings, SurfaceModel, align};
+use crate::recognition::Candidate;
+use keepsight_core::{Id, Pose, Rigid, State, Vec3, pose};
+use keepsight_geometry::{Cluster, Fit, Pixel, Prior, Resting, Scene, Sightings, SurfaceModel, Verdict, align};
 use nalgebra::Rotation3;
+use report::Certainty;
 
 /// How far a prediction is off after one second, in metres and radians; it shrinks with the root of the time.
 const SHIFT_SIGMA: f32 = 0.022;
@@ -18,11 +25,11 @@ const AT_REST: f32 = 0.3;
 const MIN_MATCHED: u32 = 10;
 /// The least quality and visible fraction at which an object stays tracked.
 const KEEP: (f32, f32) = (0.5, 0.08);
-/// The same for taking it up again, when a confident mistake is likelier.
-const REGAIN: (f32, f32) = (0.85, 0.3);
+/// Seconds for which an object that a search has found may not change its model, and a better pose is looked for.
+const PROBATION: f64 = 0.3;
 /// The least quality at which a frame may change the model.
 const LEARN_QUALITY: f32 = 0.75;
-/// Seconds over which an object's usual quality is averaged.
+/// Seconds over which an object's usual fit is averaged.
 const QUALITY_MEMORY: f32 = 0.3;
 
 pub struct Track {
@@ -38,11 +45,23 @@ pub struct Track {
     pub descriptor: Option<(Grid, u32)>,
     /// Kept from frame to frame by the paper's method only.
     pub particles: Vec<Particle>,
-    /// The fit in the last frame in which it was tracked, and the running mean of that fit's quality.
+    closure: Closure,
+    /// The fit in the last frame in which it was tracked, and running means of its quality and its fitting distance.
     pub last_fit: Fit,
     pub usual_quality: f32,
+    pub usual_distance: f32,
+    certainty: Certainty,
     /// Seconds since it was last tracked.
     pub unseen: f64,
+    /// While it is not tracked.
+    pub carriage: Option<Carriage>,
+    pub contact: Contact,
+    /// The frame in which it was last searched for.
+    pub sought_in: u64,
+    /// Seconds of probation left.
+    probation: f64,
+    /// Its last pose before it went missing.
+    pub world_from_left: Pose,
 
     pub camera_from_object: Rigid,
     pub sightings: Sightings,
@@ -70,7 +89,15 @@ impl Track {
             particles: Vec::new(),
             last_fit: Fit::default(),
             usual_quality: 1.0,
+            usual_distance: scene.noise.sigma(centroid.z),
+            certainty: Certainty::default(),
+            closure: Closure::default(),
             unseen: 0.0,
+            carriage: None,
+            contact: Contact::default(),
+            sought_in: 0,
+            probation: 0.0,
+            world_from_left: moment.world_from(&camera_from_object),
             camera_from_object,
             sightings: Sightings::default(),
             claims: Claims::default(),
@@ -82,11 +109,16 @@ impl Track {
         track.observe(scene);
         track.last_fit = track.sightings.fit;
         track.refine(scene);
+        track.closure.freeze(&track.model, &camera_from_object, 1);
+        track.certainty = Certainty::of(&track, scene);
         (track.last_fit.matched >= MIN_MATCHED).then_some(track)
     }
 
     /// Moves the pose on to where the object should be now.
     pub fn predict(&mut self, moment: &Moment) {
+        if let Some(carriage) = &mut self.carriage {
+            self.motion = Motion::at_rest(carriage.advance(&self.model, moment, self.motion.world_from_object));
+        }
         self.camera_from_object = moment.camera_from(&self.motion.predict(moment.elapsed));
     }
 
@@ -102,16 +134,28 @@ impl Track {
         align(&self.model, &moment.scene, start, &prior)
     }
 
+    /// The pose with its box's centre where `pose` has it, at another rotation.
+    pub fn turned_to(&self, pose: &Rigid, rotation: Rotation3<f32>) -> Rigid {
+        let centre = self.model.bounds().object_from_box.translation.vector;
+        Rigid::from_parts((pose::apply(pose, &centre) - rotation * centre).into(), rotation)
+    }
+
     /// Holds the model against the frame at the current pose.
     pub fn observe(&mut self, scene: &Scene) {
         self.sightings.observe(&self.model, scene, &self.camera_from_object);
     }
 
-    /// Up to `count` points within `reach` of the model's box that are neither a support's nor another object's.
-    pub fn points_near(&self, moment: &Moment, reach: f32, count: usize) -> Points {
+    /// Up to `count` pixels within `reach` of the model's box that are neither a support's nor another object's.
+    pub fn pixels_near(
+        &self,
+        moment: &Moment,
+        camera_from_object: &Rigid,
+        reach: f32,
+        count: usize,
+    ) -> Vec<(Pixel, Vec3)> {
         let (scene, bounds) = (&moment.scene, self.model.bounds().grown(reach));
         let (rect, is_near) =
-            (bounds.rect(scene.frame.camera(), &self.camera_from_object), bounds.container(&self.camera_from_object));
+            (bounds.rect(scene.frame.camera(), camera_from_object), bounds.container(camera_from_object));
         // An object fills a small part of the block round its box.
         let near: Vec<_> = (rect.pixels(rect.stride_for(12 * count)))
             .filter_map(|pixel| Some((pixel, scene.frame.point(pixel)?)))
@@ -120,10 +164,13 @@ impl Track {
             })
             .collect();
         let count = count.min(near.len());
-        (0..count)
-            .map(|index| near[index * near.len() / count])
-            .map(|(pixel, point)| (point, scene.rgb(pixel)))
-            .collect()
+        (0..count).map(|index| near[index * near.len() / count]).collect()
+    }
+
+    /// Those at the current pose, for scoring.
+    pub fn points_near(&self, moment: &Moment, reach: f32, count: usize) -> Points {
+        let near = self.pixels_near(moment, &self.camera_from_object, reach, count);
+        near.into_iter().map(|(pixel, point)| (point, moment.scene.rgb(pixel))).collect()
     }
 
     /// Brings the descriptor up to date with the model.
@@ -134,47 +181,107 @@ impl Track {
         }
     }
 
-    /// Whether `sightings` are good enough to call the object tracked.
-    pub fn accepts(&self, sightings: &Sightings, scene: &Scene) -> bool {
-        let (fit, was_tracked) = (&sightings.fit, self.state == State::Tracked);
-        let (quality, visible) = if was_tracked { KEEP } else { REGAIN };
+    /// For choosing between poses. A twin next door fits as well as the object, so matches on a neighbour count against.
+    pub fn score(&self, moment: &Moment, sightings: &Sightings) -> f32 {
+        let matches = sightings.list.iter().filter(|seen| seen.is_evidence() && seen.verdict == Verdict::Match);
+        sightings.fit.score() - 3.0 * matches.filter(|seen| moment.was_anothers(seen.pixel(), self.id)).count() as f32
+    }
+
+    /// Whether a fit reaches this share of the usual quality, and this visible fraction.
+    pub fn is_borne_out(&self, fit: &Fit, quality: f32, visible: f32) -> bool {
         fit.matched >= MIN_MATCHED
             && fit.quality() > quality * self.usual_quality.max(0.85)
             && fit.visible_fraction() > visible
-            && (was_tracked || !sightings.is_embedded(scene))
+    }
+
+    /// Whether the current pose is good enough to call the object tracked. Taking it up again needs more.
+    pub fn is_measured(&self, moment: &Moment) -> bool {
+        self.is_borne_out(&self.sightings.fit, KEEP.0, KEEP.1)
+            && (self.state == State::Tracked
+                || Candidate::at(self, moment, self.camera_from_object).is_proof(self, moment))
+    }
+
+    /// Whether it is worth searching for.
+    pub fn is_missing(&self) -> bool {
+        self.state != State::Tracked || self.probation > 0.0
     }
 
     /// Takes the current pose as measured, or goes back to the last one that was.
     pub fn conclude(&mut self, moment: &Moment, measured: bool) {
-        let fit = self.sightings.fit;
         if measured {
-            let world_from_object = moment.world_from(&self.camera_from_object);
-            self.motion.advance(world_from_object, if self.state == State::Tracked { moment.elapsed } else { 0.0 });
-            self.rest.advance(world_from_object, moment.elapsed);
-            self.usual_quality +=
-                (fit.quality() - self.usual_quality) * (moment.elapsed as f32 / QUALITY_MEMORY).min(1.0);
-            (self.state, self.last_fit, self.unseen) = (State::Tracked, fit, 0.0);
-            return;
+            return self.take_pose(moment);
         }
-        self.motion = Motion::at_rest(self.motion.world_from_object);
-        self.predict(moment);
+        let world_from_object = self.motion.world_from_object;
+        (self.motion, self.camera_from_object) =
+            (Motion::at_rest(world_from_object), moment.camera_from(&world_from_object));
+        self.carriage.get_or_insert_with(|| Carriage::new(world_from_object));
         self.observe(&moment.scene);
-        let fit = self.sightings.fit;
+        let (fit, explained) = (self.sightings.fit, Explained::by(&self.model, &moment.scene, &self.sightings));
         let is_covered = 4 * fit.hidden > fit.facing && 3 * fit.contradicted < fit.hidden + fit.matched;
-        self.state = if is_covered { State::Occluded } else { State::Lost };
+        let is_too_near = fit.blind > fit.matched + fit.contradicted && 5.0 * explained.net > explained.whole;
+        self.state = if is_covered || is_too_near { State::Occluded } else { State::Lost };
         self.unseen += moment.elapsed;
         self.claims.clear(&moment.scene);
     }
 
+    fn take_pose(&mut self, moment: &Moment) {
+        let (fit, world_from_object) = (self.sightings.fit, moment.world_from(&self.camera_from_object));
+        self.motion.advance(world_from_object, if self.state == State::Tracked { moment.elapsed } else { 0.0 });
+        self.rest.advance(world_from_object, moment.elapsed);
+        let share = (moment.elapsed as f32 / QUALITY_MEMORY).min(1.0);
+        self.usual_quality += (fit.quality() - self.usual_quality) * share;
+        self.usual_distance += (fit.fitting_distance() - self.usual_distance) * share;
+        (self.state, self.last_fit, self.unseen, self.carriage) = (State::Tracked, fit, 0.0, None);
+        self.probation -= moment.elapsed;
+        if self.probation <= 0.0 {
+            self.world_from_left = world_from_object;
+        }
+        self.certainty = Certainty::of(self, &moment.scene);
+
+        let support = moment.scene.support_under(&self.camera_from_object.translation.vector);
+        if let Some(now) = support.map(|support| Resting::on(support, &self.camera_from_object))
+            && self.rest.holds()
+            && !self.contact.is_gripped()
+            && self.resting.is_none_or(|resting| resting.is_left_for(&now))
+        {
+            self.resting = Some(now);
+        }
+    }
+
+    /// Takes up a pose that a search has found.
+    pub fn regain(&mut self, moment: &Moment, found: Candidate) {
+        if self.state != State::Tracked {
+            self.probation = PROBATION;
+        }
+        (self.camera_from_object, self.sightings) = (found.camera_from_object, found.sightings);
+        // The leap to this pose is no motion of the object's.
+        self.motion.world_from_object = moment.world_from(&self.camera_from_object);
+        self.state = State::Lost;
+        self.take_pose(moment);
+        self.claims.by_surfels(&moment.scene, &self.sightings, &self.camera_from_object);
+    }
+
+    /// Mends the pose and the model, if the object has come round to a side that it showed long ago.
+    pub fn close_loop(&mut self, moment: &Moment) {
+        let closed = self.may_learn().then(|| self.closure.check(&moment.scene, &self.camera_from_object));
+        let Some(Closed { camera_from_object, corrections }) = closed.flatten() else { return };
+        self.model.bend(&corrections, &camera_from_object.inverse().translation.vector);
+        self.keyframes.bend(&corrections);
+        (self.camera_from_object, self.motion.world_from_object) =
+            (camera_from_object, moment.world_from(&camera_from_object));
+        self.observe(&moment.scene);
+    }
+
     /// Whether the pose is sure enough for the frame to change the model.
     pub fn may_learn(&self) -> bool {
-        self.state == State::Tracked && self.sightings.fit.quality() >= LEARN_QUALITY
+        self.state == State::Tracked && self.probation <= 0.0 && self.sightings.fit.quality() >= LEARN_QUALITY
     }
 
     /// Takes the object's pixels into its model.
     pub fn learn(&mut self, scene: &Scene) {
         self.refine(scene);
         self.grow(scene);
+        self.closure.freeze(&self.model, &self.camera_from_object, self.keyframes.directions().len());
         self.palette.learn(&self.model, &self.segment.foreign_colours);
     }
 
@@ -188,29 +295,6 @@ impl Track {
         let spacing = SurfaceModel::spacing_px(scene, self.camera_from_object.translation.z);
         let pixels = self.segment.uncovered(scene, &mut self.claims, spacing);
         self.model.grow(scene, &self.camera_from_object, &pixels, keyframe);
-    }
-
-    pub fn result(&self, camera_from_world: &Pose) -> ObjectResult {
-        let (bounds, fit) = (self.model.bounds(), &self.sightings.fit);
-        let tracked = self.state == State::Tracked;
-        ObjectResult {
-            id: self.id,
-            state: self.state,
-            camera_from_object: camera_from_world * self.motion.world_from_object,
-            object_from_box: pose::precise(&bounds.object_from_box),
-            size: bounds.size.into(),
-            visible_fraction: if tracked { fit.visible_fraction() } else { 0.0 },
-            fitting_distance: tracked.then(|| fit.fitting_distance()),
-        }
-    }
-
-    pub fn export(&self) -> Model {
-        let points = self.model.established().map(|surfel| ModelPoint {
-            position: surfel.position,
-            normal: surfel.normal,
-            rgb: colour::rounded(&surfel.colour),
-        });
-        Model { id: self.id, points: points.collect() }
     }
 }
 

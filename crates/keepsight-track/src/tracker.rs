@@ -1,21 +1,25 @@
 //! The pipeline that each frame goes through.
 
+use crate::background::{Background, Lookout};
 use crate::births::{self, Newcomers};
 use crate::camera_motion::CameraMotion;
 use crate::jcsd::{CpuScorer, Scorer};
 use crate::labels::{Claims, Strangeness};
+use crate::moment::Moment;
 use crate::search::search;
+use crate::supports::{Effort, Supports};
 use crate::track::Track;
-use crate::{Method, Settings, published, rescue};
-use keepsight_core::random::{self, Rng};
-use keepsight_core::{Frame, FrameResult, Id, Image, Model, Pose, Rigid, State, pose};
-use keepsight_geometry::{Pixel, Registration, Scene, Support, find_support, standing_clusters};
+use crate::{Method, Settings, carriage, contact, published, rescue};
+use keepsight_core::{Frame, FrameResult, Id, Image, Model, State, pose, random};
+use keepsight_geometry::{Registration, Scene, Support, standing_clusters};
 use rayon::prelude::*;
 use std::sync::Arc;
 use std::time::Instant;
 
 /// Seconds between sweeps of the whole image for new objects. All other work stays near the known ones.
 const SWEEP_INTERVAL: f64 = 0.19;
+/// How far from a held object the hand on it is kept from becoming background.
+const HAND_REACH: f32 = 0.06;
 /// The most objects that one tracker holds.
 const MAX_OBJECTS: usize = 256;
 
@@ -46,39 +50,6 @@ pub enum TrackError {
     LateMask,
 }
 
-/// What every stage may know of the frame in hand.
-pub(crate) struct Moment<'a> {
-    pub scene: Scene<'a>,
-    pub settings: &'a Settings,
-    /// Seconds since the frame before.
-    pub elapsed: f64,
-    /// Whether this frame is swept for objects.
-    pub sweeps: bool,
-    pub world_from_camera: Pose,
-    number: u64,
-    earlier_labels: Option<&'a Image<Id>>,
-}
-
-impl Moment<'_> {
-    pub fn camera_from(&self, world_from_object: &Pose) -> Rigid {
-        pose::rigid(&self.world_from_camera.inv_mul(world_from_object))
-    }
-
-    pub fn world_from(&self, camera_from_object: &Rigid) -> Pose {
-        self.world_from_camera * pose::precise(camera_from_object)
-    }
-
-    /// Whether the frame before gave this pixel to an object other than `id`.
-    pub fn was_anothers(&self, pixel: Pixel, id: Id) -> bool {
-        self.earlier_labels.is_some_and(|labels| ![0, id].contains(&labels[pixel]))
-    }
-
-    /// The random numbers of one of a track's attempts in this frame.
-    pub fn rng(&self, id: Id, attempt: usize) -> Rng {
-        random::stream(self.settings.seed, u64::from(id) | (attempt as u64) << 16, self.number)
-    }
-}
-
 /// Finds the objects in a stream of frames, and follows each in 6 DoF.
 ///
 /// It works on rayon's current thread pool, and gives the same result on any number of threads.
@@ -87,7 +58,8 @@ pub struct Tracker {
     scorer: Box<dyn Scorer>,
     registration: Registration,
     camera_motion: CameraMotion,
-    supports: Vec<Support>,
+    supports: Supports,
+    background: Option<Background>,
     tracks: Vec<Track>,
     /// `None` once a mask has said which objects to follow.
     newcomers: Option<Newcomers>,
@@ -103,7 +75,8 @@ impl Tracker {
             scorer: Box::new(CpuScorer::default()),
             registration: Registration::default(),
             camera_motion: CameraMotion::default(),
-            supports: Vec::new(),
+            supports: Supports::default(),
+            background: None,
             tracks: Vec::new(),
             newcomers: Some(Newcomers::default()),
             last: None,
@@ -122,51 +95,64 @@ impl Tracker {
         let elapsed = self.check(frame)?;
         let number = self.last.as_ref().map_or(0, |last| last.frame + 1);
         let camera = frame.camera();
-        let earlier_labels = self.last.as_ref().map(|last| &*last.labels);
-        let earlier_labels =
-            earlier_labels.filter(|labels| (labels.width(), labels.height()) == (camera.width, camera.height));
+        let earlier = self
+            .last
+            .as_ref()
+            .filter(|last| (last.labels.width(), last.labels.height()) == (camera.width, camera.height));
         let sweeps = self.since_sweep + elapsed >= SWEEP_INTERVAL;
 
         let before = self.camera_motion.world_from_camera();
-        let mut scene = Scene { noise: Scene::new(frame, &self.supports).noise, ..Scene::new(frame, &[]) };
+        let mut scene = Scene { noise: Scene::new(frame, self.supports.seen()).noise, ..Scene::new(frame, &[]) };
         if sweeps {
             self.registration.observe(&scene);
         }
         scene.colour_offset = self.registration.offset();
         let world_from_camera = self.camera_motion.locate(&scene, elapsed);
         let new_from_old = pose::rigid(&world_from_camera.inv_mul(&before));
-        let supports = self.follow_supports(frame, &new_from_old, frame.mask().or(earlier_labels), sweeps, number);
+        let effort = match (sweeps, self.tracks.is_empty()) {
+            (false, _) => Effort::Follow,
+            (true, false) => Effort::Sweep,
+            (true, true) => Effort::Afresh,
+        };
+        let rng = &mut random::stream(self.settings.seed, 0, number);
+        let supports = self.supports.followed(
+            frame,
+            &new_from_old,
+            frame.mask().or(earlier.map(|earlier| &*earlier.labels)),
+            effort,
+            rng,
+        );
         let moment = Moment {
-            scene: Scene { colour_offset: scene.colour_offset, ..Scene::new(frame, &supports) },
+            scene: Scene { colour_offset: scene.colour_offset, ..Scene::new(frame, supports.seen()) },
             settings: &self.settings,
             elapsed,
             sweeps,
             world_from_camera,
+            lookout: Lookout::new(self.background.as_ref(), &world_from_camera),
             number,
-            earlier_labels,
+            earlier,
         };
-        let mut labels = Image::filled(camera.width, camera.height, 0);
-        follow(&mut self.tracks, &moment, &*self.scorer, &mut labels);
-
-        let known = self.tracks.len();
         if let Some(mask) = frame.mask() {
             (self.tracks, self.newcomers) = (tracks_in_mask(&moment, mask)?, None);
-        } else if let Some(newcomers) = self.newcomers.as_mut().filter(|_| sweeps) {
-            let clusters = standing_clusters(&moment.scene, Some(&labels));
-            if self.settings.method == Method::Surface {
-                search(&mut self.tracks, &clusters, &moment, &*self.scorer);
-            }
-            for cluster in if number == 0 { clusters } else { newcomers.admit(clusters, &self.tracks, &moment) } {
-                if self.tracks.len() < MAX_OBJECTS {
-                    self.tracks.extend(Track::new(self.tracks.len() as Id + 1, &moment, &cluster));
-                }
-            }
         }
-        paint(&self.tracks[known..], &mut labels);
+        let labels = follow(&mut self.tracks, self.newcomers.as_mut(), &moment, &*self.scorer);
         let at_rest = self.tracks.iter().filter(|track| track.rest.holds()).map(|track| track.id);
         self.camera_motion.remember(&moment.scene, &labels, at_rest.collect());
+        if sweeps {
+            let held = self.tracks.iter().filter(|track| track.is_held());
+            let hands: Vec<_> =
+                held.map(|track| track.model.bounds().grown(HAND_REACH).container(&track.camera_from_object)).collect();
+            let (is_object, is_hand) = (|pixel| labels[pixel] != 0, |point: &_| hands.iter().any(|holds| holds(point)));
+            self.background = Some(moment.lookout.renewed(
+                &moment.scene,
+                world_from_camera,
+                self.since_sweep + elapsed,
+                is_object,
+                is_hand,
+            ));
+        }
 
-        let camera_from_world = moment.world_from_camera.inverse();
+        let camera_from_world = world_from_camera.inverse();
         let result = FrameResult {
             frame: number,
             stamp_ns: frame.stamp_ns(),
@@ -185,9 +171,9 @@ impl Tracker {
         self.tracks.iter().map(Track::export).collect()
     }
 
-    /// Whether the latest frame showed a plane for objects to stand on.
-    pub fn sees_support(&self) -> bool {
-        !self.supports.is_empty()
+    /// The planes that the latest frame showed for objects to stand on.
+    pub fn supports(&self) -> &[Support] {
+        self.supports.seen()
     }
 
     /// Returns the seconds since the frame before.
@@ -205,41 +191,51 @@ impl Tracker {
         }
         Ok(now_ns.abs_diff(before_ns) as f64 / 1e9)
     }
-
-    fn follow_supports(
-        &self,
-        frame: &Frame,
-        new_from_old: &Rigid,
-        labels: Option<&Image<Id>>,
-        sweeps: bool,
-        number: u64,
-    ) -> Vec<Support> {
-        let moved = self.supports.iter().map(|support| support.moved(new_from_old));
-        let refitted: Vec<Support> = moved.filter_map(|support| support.refitted(frame, labels)).collect();
-        // Until something has been found on it, a plane is only a guess, and a better one may come into view.
-        let just_lost = refitted.len() < self.supports.len();
-        if just_lost || sweeps && (refitted.is_empty() || self.tracks.is_empty()) {
-            return find_support(frame, labels, &mut random::stream(self.settings.seed, 0, number))
-                .into_iter()
-                .collect();
-        }
-        refitted
-    }
 }
 
-/// Pose, labels and model of every known object.
-fn follow(tracks: &mut [Track], moment: &Moment, scorer: &dyn Scorer, labels: &mut Image<Id>) {
-    match moment.settings.method {
-        Method::Surface => rescue::locate(tracks, moment, scorer),
-        Method::Jcsd => published::locate(tracks, moment, scorer),
+/// Pose, labels and model of every known object, then the missing ones and the new ones.
+fn follow(
+    tracks: &mut Vec<Track>,
+    newcomers: Option<&mut Newcomers>,
+    moment: &Moment,
+    scorer: &dyn Scorer,
+) -> Image<Id> {
+    let mut labels = moment.scene.frame.depth().map(|_| 0);
+    let method = moment.settings.method;
+    if moment.number > 0 {
+        match method {
+            Method::Surface => rescue::locate(tracks, moment, scorer),
+            Method::Jcsd => published::locate(tracks, moment, scorer),
+        }
+        segment(tracks, moment);
     }
-    segment(tracks, moment);
-    paint(tracks, labels);
-    tracks.par_iter_mut().for_each(|track| match moment.settings.method {
+    paint(tracks, &mut labels);
+
+    let wants_clusters = newcomers.is_some() || tracks.iter().any(Track::is_missing);
+    let clusters =
+        if moment.sweeps && wants_clusters { standing_clusters(&moment.scene, Some(&labels)) } else { Vec::new() };
+    if method == Method::Surface && search(tracks, &clusters, &labels, moment, scorer) {
+        segment(tracks, moment);
+        paint(tracks, &mut labels);
+    }
+    contact::feel(tracks, &labels, moment);
+    tracks.par_iter_mut().filter(|_| moment.number > 0).for_each(|track| match method {
         Method::Surface if track.may_learn() => track.learn(&moment.scene),
+        Method::Surface if track.state != State::Tracked => carriage::watch(track, &labels, moment),
         Method::Surface => {}
         Method::Jcsd => published::learn(track, moment),
     });
+
+    let known = tracks.len();
+    for cluster in
+        newcomers.filter(|_| moment.sweeps).map_or(Vec::new(), |newcomers| newcomers.admit(clusters, tracks, moment))
+    {
+        if tracks.len() < MAX_OBJECTS {
+            tracks.extend(Track::new(tracks.len() as Id + 1, moment, &cluster));
+        }
+    }
+    paint(&tracks[known..], &mut labels);
+    labels
 }
 
 fn segment(tracks: &mut [Track], moment: &Moment) {

@@ -59,7 +59,7 @@ impl Run {
         let summary = writer.finish(&tracker.models(), ended.as_ref().err().map(Error::to_string));
         match (summary, ended) {
             (Ok(summary), ended) => {
-                Ok(Outcome { summary, stopped_by: ended.err(), saw_support: tracker.sees_support() })
+                Ok(Outcome { summary, stopped_by: ended.err(), saw_support: !tracker.supports().is_empty() })
             }
             // On a full disk both fail, and the first failure says more.
             (Err(error), ended) => Err(ended.err().unwrap_or(error.into())),

@@ -32,7 +32,19 @@ struct ObjectRecord {
     object_from_box: Rows,
     size: [f32; 3],
     visible_fraction: f32,
+    confidence: f32,
     fitting_distance: Option<f32>,
+    covariance: [[f32; 6]; 6],
+    held: bool,
+    touching: Vec<Id>,
+    identity: Option<IdentityRecord>,
+}
+
+#[derive(Serialize)]
+struct IdentityRecord {
+    name: String,
+    probability: f32,
+    camera_from_model: Rows,
 }
 
 impl From<&FrameResult> for FrameRecord {
@@ -44,7 +56,16 @@ impl From<&FrameResult> for FrameRecord {
             object_from_box: rounded(&object.object_from_box),
             size: object.size,
             visible_fraction: object.visible_fraction,
+            confidence: object.confidence,
             fitting_distance: object.fitting_distance,
+            covariance: object.covariance.into(),
+            held: object.held,
+            touching: object.touching.clone(),
+            identity: object.identity.as_ref().map(|identity| IdentityRecord {
+                name: identity.name.clone(),
+                probability: identity.probability,
+                camera_from_model: rounded(&identity.camera_from_model),
+            }),
         };
         Self {
             frame: result.frame,
@@ -100,21 +121,36 @@ pub struct ObjectSummary {
     pub state: State,
     /// Its box in the last frame.
     pub size: [f32; 3],
+    /// Its name in the last frame.
+    pub name: Option<String>,
+    /// With a name, the rows of its pose in the frame of the mesh or model that the name was learned from.
+    pub model_from_object: Option<[[f64; 4]; 4]>,
 }
 
 impl Summary {
     pub(super) fn count(&mut self, result: &FrameResult) {
         self.frames += 1;
         self.mean_compute_ms += (result.compute_ms - self.mean_compute_ms) / self.frames as f64;
-        for &ObjectResult { id, state, size, .. } in &result.objects {
-            let index = self.objects.binary_search_by_key(&id, |object| object.id).unwrap_or_else(|index| {
-                self.objects
-                    .insert(index, ObjectSummary { id, first_frame: result.frame, frames_tracked: 0, state, size });
-                index
-            });
-            let object = &mut self.objects[index];
-            (object.state, object.size) = (state, size);
-            object.frames_tracked += u64::from(state == State::Tracked);
+        for &ObjectResult { id, state, size, camera_from_object, ref identity, .. } in &result.objects {
+            let mut now = ObjectSummary {
+                id,
+                first_frame: result.frame,
+                frames_tracked: u64::from(state == State::Tracked),
+                state,
+                size,
+                name: identity.as_ref().map(|identity| identity.name.clone()),
+                model_from_object: identity
+                    .as_ref()
+                    .map(|identity| rounded(&identity.camera_from_model.inv_mul(&camera_from_object))),
+            };
+            match self.objects.binary_search_by_key(&id, |object| object.id) {
+                Ok(index) => {
+                    now.first_frame = self.objects[index].first_frame;
+                    now.frames_tracked += self.objects[index].frames_tracked;
+                    self.objects[index] = now;
+                }
+                Err(index) => self.objects.insert(index, now),
+            }
         }
     }
 }

@@ -43,6 +43,19 @@ impl Keyframes {
         })
     }
 
+    /// The unit direction from the object to each keyframe's camera.
+    pub fn directions(&self) -> impl ExactSizeIterator<Item = Vec3> {
+        self.0.iter().map(|keyframe| keyframe.direction)
+    }
+
+    /// Moves what each keyframe saw by its correction.
+    pub fn bend(&mut self, corrections: &[Rigid]) {
+        for (keyframe, correction) in self.0.iter_mut().zip(corrections) {
+            keyframe.camera_from_object *= correction.inverse();
+            keyframe.direction = pose::rotate(correction, &keyframe.direction);
+        }
+    }
+
     /// Remembers this view if it is from a new direction. Returns the number of the keyframe nearest to it.
     pub fn consider(&mut self, scene: &Scene, camera_from_object: &Rigid, patch: &Patch, segment: &Segment) -> u16 {
         let direction = camera_from_object.inverse().translation.vector.normalize();
@@ -72,23 +85,8 @@ impl Keyframes {
             camera_from_object: *camera_from_object,
             camera,
             direction,
-            vacant_to: eroded(vacant_to),
+            vacant_to: vacant_to.eroded(OUTLINE_PX),
         });
         self.0.len() as u16 - 1
     }
-}
-
-/// Each pixel becomes the least within [`OUTLINE_PX`] of it.
-fn eroded(mut image: Image<f32>) -> Image<f32> {
-    let width = image.width();
-    // Rows are treated as one line. Where they wrap, a few pixels at the sides only become more cautious.
-    for step in [1, width] {
-        let before = image.pixels().to_vec();
-        for offset in (1..=OUTLINE_PX).map(|pixels| (pixels * step).min(before.len())) {
-            let lower = |(value, other): (&mut f32, &f32)| *value = value.min(*other);
-            image.pixels_mut().iter_mut().zip(&before[offset..]).for_each(lower);
-            image.pixels_mut()[offset..].iter_mut().zip(&before).for_each(lower);
-        }
-    }
-    image
 }

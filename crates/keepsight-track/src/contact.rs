@@ -1,0 +1,113 @@
+//! What each object is in contact with: a hand, or other objects.
+
+use crate::background::Presence;
+use crate::moment::Moment;
+use crate::track::Track;
+use keepsight_core::{Id, Image, State, Vec3, pose};
+
+/// Surfaces this close touch.
+const TOUCH: f32 = 0.005;
+/// Surfels of each object that are tried, and how many of them may be strays.
+const TOUCH_SURFELS: usize = 100;
+const STRAY_SURFELS: usize = 2;
+/// A finger's visible side lies within this distance of what it holds.
+const FINGER: f32 = 0.018;
+/// The area of finger that makes a grip, in square metres. A third of it keeps one.
+const GRIP_AREA: f32 = 0.0003;
+/// Seconds for which a grip outlasts the sight of it.
+const GRIP_MEMORY: f64 = 0.15;
+/// An object that is this far above its support is borne by something else.
+const LIFTED: f32 = 0.02;
+
+/// What touches one object.
+#[derive(Clone, Debug, Default)]
+pub struct Contact {
+    pub touching: Vec<Id>,
+    /// Seconds since it was last seen to be held, while that is recent.
+    since_grip: Option<f64>,
+}
+
+impl Contact {
+    pub fn is_gripped(&self) -> bool {
+        self.since_grip.is_some()
+    }
+}
+
+/// Brings every track's [`Contact`] up to date.
+pub fn feel(tracks: &mut [Track], labels: &Image<Id>, moment: &Moment) {
+    tracks.iter_mut().for_each(|track| track.contact.touching.clear());
+    for second in 1..tracks.len() {
+        let (earlier, rest) = tracks.split_at_mut(second);
+        for first in earlier {
+            if touch(first, &rest[0]) {
+                first.contact.touching.push(rest[0].id);
+                rest[0].contact.touching.push(first.id);
+            }
+        }
+    }
+    for track in tracks {
+        let waited = track.contact.since_grip.map(|seconds| seconds + moment.elapsed);
+        track.contact.since_grip = match track.state {
+            State::Lost => None,
+            _ if is_gripped(track, labels, moment) => Some(0.0),
+            _ => waited.filter(|&seconds| seconds < GRIP_MEMORY),
+        };
+    }
+}
+
+fn touch(a: &Track, b: &Track) -> bool {
+    let centre = |track: &Track| (track.camera_from_object * track.model.bounds().object_from_box).translation.vector;
+    let reach = a.model.bounds().radius() + b.model.bounds().radius() + TOUCH;
+    if a.state == State::Lost || b.state == State::Lost || (centre(a) - centre(b)).norm() > reach {
+        return false;
+    }
+    reaches(a, b) || reaches(b, a)
+}
+
+/// The sides that meet are seldom seen. So `b` is taken to fill all of its box that it was never seen not to fill.
+fn reaches(a: &Track, b: &Track) -> bool {
+    let (bounds, b_from_a) = (b.model.bounds(), b.camera_from_object.inv_mul(&a.camera_from_object));
+    let (is_near, centre) =
+        (bounds.grown(TOUCH).container(&b_from_a.inverse()), bounds.object_from_box.translation.vector);
+    let near: Vec<Vec3> = a.model.confirmed().map(|surfel| surfel.position).filter(is_near).collect();
+    let mut inside = near.iter().step_by(near.len() / TOUCH_SURFELS + 1).filter(|position| {
+        let position = pose::apply(&b_from_a, position);
+        !b.keyframes.rule_out(&(position + (centre - position).cap_magnitude(TOUCH / 2.0)), &centre)
+    });
+    inside.nth(STRAY_SURFELS).is_some()
+}
+
+/// A hand is a surface at the object that is no object's, and that was not there a moment ago.
+fn is_gripped(track: &Track, labels: &Image<Id>, moment: &Moment) -> bool {
+    let (scene, bounds, pose) = (&moment.scene, track.model.bounds(), &track.camera_from_object);
+    let (camera, surround) = (scene.frame.camera(), bounds.grown(FINGER));
+    let (rect, is_near) = (surround.rect(camera, pose), surround.container(pose));
+    let stride = rect.stride_for(1500).max(2);
+    let (mut arrived, mut settled) = (0.0, 0.0);
+    for pixel in rect.pixels(stride).filter(|&pixel| labels[pixel] == 0) {
+        let Some(point) = scene.frame.point(pixel).filter(|point| is_near(point) && !scene.on_support(point)) else {
+            continue;
+        };
+        // The smeared fringe of an object is not labelled either, but it is thin.
+        let is_solid = |near: (usize, usize)| {
+            camera.rect().contains(near)
+                && labels[near] == 0
+                && (scene.frame.depth()[near] - point.z).abs() < 2.0 * scene.largest_step(point.z)
+        };
+        let (x, y) = pixel;
+        if [(x.wrapping_sub(2), y), (x + 2, y), (x, y.wrapping_sub(2)), (x, y + 2)].into_iter().all(is_solid) {
+            *if moment.lookout.presence(scene, &point) == Presence::Arrived { &mut arrived } else { &mut settled } +=
+                (stride as f32 * camera.footprint(point.z)).powi(2);
+        }
+    }
+    let was_gripped = track.contact.is_gripped();
+    // Fingers may hide behind what they hold. But nothing stays in the air by itself.
+    let hangs = || {
+        let corners = bounds.corners().map(|corner| pose::apply(pose, &corner));
+        let support = scene.support_under(&pose.translation.vector);
+        settled < GRIP_AREA
+            && track.contact.touching.is_empty()
+            && support.is_some_and(|support| corners.iter().all(|corner| support.height(corner) > LIFTED))
+    };
+    arrived > GRIP_AREA / if was_gripped { 3.0 } else { 1.0 } || was_gripped && hangs()
+}
