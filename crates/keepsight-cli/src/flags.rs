@@ -22,11 +22,11 @@ pub struct CommandLine {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Track a simulated table, hand and objects; needs no files
+    /// Learn, track and name simulated objects; needs no files
     Demo(Demo),
     /// Find, follow, label and model the objects in a recording
     Track(Track),
-    /// Add one object to a library, from meshes or recordings
+    /// Add one object to a library, from meshes, recordings or the models that `track` wrote
     Learn(naming::Learn),
     /// Name one object from separate views, and say where to look next
     Identify(naming::Identify),
@@ -54,6 +54,9 @@ pub struct Track {
     /// The folder for the results; an earlier result in it is replaced
     #[arg(long, value_name = "DIR")]
     pub out: PathBuf,
+    /// Name the objects that are in this library
+    #[arg(long, value_name = "FILE")]
+    pub library: Option<PathBuf>,
     /// Also write a picture of each frame's result to overlays/
     #[arg(long)]
     pub overlay: bool,
@@ -173,6 +176,10 @@ pub enum ScriptName {
     Handle,
     /// The camera goes half way round the objects
     Orbit,
+    /// From the far side: a hand takes the first object out of view, and brings it back turned
+    Errand,
+    /// The camera rides on a gripper, which carries the first object to another place
+    Fetch,
 }
 
 impl From<ScriptName> for Script {
@@ -180,6 +187,8 @@ impl From<ScriptName> for Script {
         match name {
             ScriptName::Handle => Self::Handle,
             ScriptName::Orbit => Self::Orbit,
+            ScriptName::Errand => Self::Errand,
+            ScriptName::Fetch => Self::Fetch,
         }
     }
 }

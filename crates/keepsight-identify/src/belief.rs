@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use std::collections::{BTreeMap, VecDeque};
 
 const MAX_HYPOTHESES: usize = 48;
-const MAX_LOOKS: usize = 12;
+pub const MAX_LOOKS: usize = 12;
 /// Neighbouring views repeat each other's errors. A view counts in full this far from all earlier ones, and not at
 /// all when nearer than the second angle.
 const INDEPENDENT_ARC: f32 = 0.52;
@@ -100,11 +100,32 @@ impl Filter {
         self.weigh();
     }
 
+    /// Forgets the looks from about this direction, so that a better view from there can take their place.
+    pub fn forget(&mut self, world_from_camera: &Rotation3<f32>) {
+        let is_near = |look: &Look| {
+            look.world_from_camera.is_some_and(|then| arc(&then, world_from_camera) < INDEPENDENT_ARC / 2.0)
+        };
+        while let Some(place) = self.looks.iter().position(is_near) {
+            self.drop_look(place);
+        }
+        if self.looks.is_empty() {
+            self.hypotheses.clear();
+        }
+        self.weigh();
+    }
+
+    fn drop_look(&mut self, place: usize) {
+        self.looks.remove(place);
+        for hypothesis in &mut self.hypotheses {
+            hypothesis.testimonies.remove(place);
+        }
+    }
+
     /// How much a view adds to those before it, from 0 to 1.
     fn novelty(&self, relief: &Relief, world_from_camera: Option<Rotation3<f32>>) -> f32 {
         let apart = |look: &Look| match world_from_camera.zip(look.world_from_camera) {
             Some((now, then)) => {
-                let arc = gaze(&now.inverse()).angle(&gaze(&then.inverse()));
+                let arc = arc(&now, &then);
                 if arc < SAME_ARC { 0.0 } else { (arc / INDEPENDENT_ARC).min(1.0) }
             }
             None => {
@@ -161,10 +182,7 @@ impl Filter {
 
     fn weigh(&mut self) {
         if self.looks.len() > MAX_LOOKS {
-            self.looks.pop_front();
-            for hypothesis in &mut self.hypotheses {
-                hypothesis.testimonies.pop_front();
-            }
+            self.drop_look(0);
         }
         let best_in = |look: usize| {
             let all = self.hypotheses.iter().map(|hypothesis| hypothesis.testimonies[look]);
@@ -209,4 +227,9 @@ impl Filter {
             .filter_map(|look| Some(gaze(&(look.world_from_camera?.inverse() * self.world_from_camera?))));
         seen.chain([keepsight_core::Vec3::z()]).collect()
     }
+}
+
+/// The angle between the directions in which two cameras look.
+fn arc(world_from_one: &Rotation3<f32>, world_from_other: &Rotation3<f32>) -> f32 {
+    gaze(&world_from_one.inverse()).angle(&gaze(&world_from_other.inverse()))
 }

@@ -4,22 +4,13 @@ use crate::belief::Filter;
 use crate::evidence::evidence;
 use crate::library::Library;
 use crate::object::{Object, gaze};
+use crate::studio;
 use crate::verify::{Relief, verify};
-use crate::view::{FAR, Sitting, View};
+use crate::view::{Sitting, View};
 use keepsight_core::pose::rotation;
-use keepsight_core::{
-    Camera, DepthNoise, Frame, Image, LearnedObject, LearnedView, Mesh, Paint, Pose, Vec3, extent, pose,
-};
-use keepsight_render::{Body, render};
-use nalgebra::{Rotation3, UnitQuaternion, Vector3};
-use rayon::prelude::*;
+use keepsight_core::{DepthNoise, LearnedObject, LearnedView, Mesh, Model, Pose, Vec3};
+use nalgebra::Rotation3;
 
-/// Directions that a mesh is seen from, about 12 degrees apart.
-const DIRECTIONS: usize = 300;
-/// The side of those renderings, which are averaged down to portraits.
-const RENDERING_PX: usize = 96;
-/// A depth camera loses surfaces that slant more than this.
-const MIN_FACING: f32 = 0.2;
 const MAX_VIEWS: usize = 400;
 /// Views of a further source by which it is laid over the first.
 const JOINING_VIEWS: usize = 8;
@@ -56,40 +47,17 @@ impl Lesson {
 
     /// The views of a mesh from all round. It has colour only if every part has a texture or vertex colours.
     pub fn of_mesh(meshes: &[Mesh], up: Vec3) -> Self {
-        let (low, high) = extent(meshes.iter().flat_map(|mesh| mesh.vertices.iter().copied()));
-        let (centre, radius) = ((low + high) / 2.0, (high - low).norm() / 2.0);
-        let distance = (6.0 * radius).clamp(0.5, 0.9).max(4.0 * radius);
-        let camera = Camera::centred(RENDERING_PX, RENDERING_PX, 0.48 * RENDERING_PX as f32 * distance / radius);
-        let in_colour = meshes.iter().all(|mesh| !matches!(mesh.paint, Paint::Plain(_)));
-        let upright = UnitQuaternion::rotation_between(&up, &Vec3::z()).unwrap_or_default().cast::<f64>();
-        let world_from_model = Pose::from_parts((upright * -centre.cast::<f64>()).into(), upright);
+        Self { views: studio::views_of_mesh(meshes, up), up, spacing: Self::SPACING }
+    }
 
-        let view = |index: usize| {
-            // Fibonacci's spiral spreads points evenly over a sphere.
-            let (height, turn) =
-                (1.0 - (2 * index + 1) as f64 / DIRECTIONS as f64, index as f64 * 2.399_963_229_728_653);
-            let eye =
-                Vector3::new(turn.cos(), turn.sin(), 0.0) * (1.0 - height * height).sqrt() + Vector3::z() * height;
-            let world_from_camera = pose::world_from_camera_looking(eye * f64::from(distance), Vector3::zeros());
-            let camera_from_model = world_from_camera.inv_mul(&world_from_model);
-            // The scene is turned so that its light is behind the camera, and every side is lit alike.
-            let lit = Pose::from_parts(Default::default(), keepsight_render::world_from_lit_camera());
-            let bodies: Vec<_> =
-                meshes.iter().map(|mesh| Body { mesh, world_from_mesh: lit * camera_from_model, label: 1 }).collect();
-            let seen = render(&bodies, &camera, &lit);
-            let mask = Image::from_fn(camera.width, camera.height, |x, y| u16::from(seen.facing[(x, y)] > MIN_FACING));
-            let frame = Frame::new(camera, seen.depth.map(|depth| depth.min(FAR)), 0)
-                .and_then(|frame| frame.with_odometry(world_from_camera))
-                .ok()?;
-            let frame = if in_colour { frame.with_colour(seen.colour).ok()? } else { frame };
-            Some(learned(View { frame: &frame, mask: &mask, support: None }.sit(0).ok()?, &camera_from_model))
-        };
-        Self { views: (0..DIRECTIONS).into_par_iter().filter_map(view).collect(), up, spacing: Self::SPACING }
+    /// The views of a tracker's model, from the directions in which it was seen.
+    pub fn of_model(model: &Model) -> Self {
+        Self { views: studio::views_of_model(model), ..Self::new(Self::SPACING) }
     }
 
     /// Adds a view if it is usable and from a new direction.
     pub fn add(&mut self, view: &View, camera_from_model: &Pose) {
-        self.keep(Vec::from_iter(view.sit(0).map(|sitting| learned(sitting, camera_from_model))));
+        self.keep(Vec::from_iter(view.sit(0).map(|sitting| sitting.learned(camera_from_model))));
     }
 
     fn keep(&mut self, views: Vec<LearnedView>) {
@@ -177,8 +145,4 @@ impl Lesson {
         }
         Ok(Object::new(LearnedObject { name, up: self.up, views: self.views, recipe: 0, cache: Vec::new() }).learned)
     }
-}
-
-fn learned(sitting: Sitting, camera_from_model: &Pose) -> LearnedView {
-    LearnedView { camera_from_model: sitting.pose().inv_mul(camera_from_model), portrait: sitting.portrait }
 }

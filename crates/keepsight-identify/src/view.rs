@@ -1,6 +1,8 @@
 //! From an object's pixels in a frame to a portrait, which is the same size at any distance and in any camera.
 
-use keepsight_core::{Camera, DepthNoise, Frame, Id, Image, Portrait, Pose, Rect, Rigid, Vec3, colour, pose};
+use keepsight_core::{
+    Camera, DepthNoise, Frame, Id, Image, LearnedView, Portrait, Pose, Rect, Rigid, Vec3, colour, pose,
+};
 use keepsight_geometry::{Cluster, Pixel, Scene, Support};
 use nalgebra::Rotation3;
 
@@ -225,6 +227,11 @@ impl Outline {
 }
 
 impl Sitting {
+    /// As a library keeps it, given the model's pose before the real camera.
+    pub(crate) fn learned(self, camera_from_model: &Pose) -> LearnedView {
+        LearnedView { camera_from_model: self.pose().inv_mul(camera_from_model), portrait: self.portrait }
+    }
+
     /// The pose of the portrait's camera in the real camera's frame.
     pub fn pose(&self) -> Pose {
         pose::precise(&Rigid::from_parts(Default::default(), self.camera_from_portrait))

@@ -6,6 +6,7 @@ mod read {
     pub mod calibration;
     pub mod layouts;
     pub mod mesh;
+    pub mod model;
     pub mod pictures;
     pub mod recording;
     pub mod slice;
@@ -25,6 +26,7 @@ mod write {
 pub use error::FileError;
 pub use library::{edit_library, read_library};
 pub use read::mesh::{MeshFile, read_mesh};
+pub use read::model::read_model;
 pub use read::pictures::read_mask;
 pub use read::recording::{ReadOptions, Recording};
 pub use read::slice::Slice;

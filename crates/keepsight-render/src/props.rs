@@ -1,5 +1,6 @@
 //! What stands in a simulated scene: objects, the room and a hand.
 
+use crate::Gripper;
 use crate::shapes::{capsule, cuboid, lathe, plain, sheet, surface};
 use keepsight_core::random::{self, Rng};
 use keepsight_core::{Image, Mesh, Pose, Rect, Rgb, Vec3, extent, pose};
@@ -95,4 +96,13 @@ pub fn hand(thing: &Thing, world_from_thing: &Pose, rgb: Rgb) -> Vec<Mesh> {
         parts.extend([capsule(palm, knuckle, 1.2 * FINGER_RADIUS, rgb), capsule(knuckle, tip, FINGER_RADIUS, rgb)]);
     }
     parts
+}
+
+/// A gripper's two fingers, in the camera frame.
+pub fn fingers(gripper: &Gripper, rgb: Rgb) -> Vec<Mesh> {
+    let finger = |side: f32| {
+        let tip = gripper.tip.cast() + Vec3::x() * side * (gripper.opening as f32 / 2.0 + FINGER_RADIUS);
+        capsule(Vec3::new(tip.x, 0.08, 0.06), tip, FINGER_RADIUS, rgb)
+    };
+    [-1.0, 1.0].map(finger).into()
 }

@@ -39,13 +39,7 @@ pub fn world_from_lit_camera() -> nalgebra::UnitQuaternion<f64> {
 
 /// Draws both sides of every triangle.
 pub fn render(bodies: &[Body], camera: &Camera, world_from_camera: &Pose) -> Rendering {
-    let (width, height) = (camera.width, camera.height);
-    let mut rendering = Rendering {
-        depth: Image::filled(width, height, f32::INFINITY),
-        colour: Image::filled(width, height, [0; 3]),
-        labels: Image::filled(width, height, 0),
-        facing: Image::filled(width, height, 0.0),
-    };
+    let mut rendering = Rendering::empty(camera);
     let light = world_from_camera.rotation.inverse().cast::<f32>() * LIGHT;
     for body in bodies {
         let camera_from_mesh = pose::rigid(&world_from_camera.inv_mul(&body.world_from_mesh));
@@ -59,6 +53,15 @@ pub fn render(bodies: &[Body], camera: &Camera, world_from_camera: &Pose) -> Ren
 }
 
 impl Rendering {
+    pub(crate) fn empty(&Camera { width, height, .. }: &Camera) -> Self {
+        Self {
+            depth: Image::filled(width, height, f32::INFINITY),
+            colour: Image::filled(width, height, [0; 3]),
+            labels: Image::filled(width, height, 0),
+            facing: Image::filled(width, height, 0.0),
+        }
+    }
+
     fn draw(&mut self, camera: &Camera, light: &Vec3, body: &Body, triangle: [usize; 3], [a, b, c]: [Vec3; 3]) {
         if a.z.min(b.z).min(c.z) < NEAR {
             return;

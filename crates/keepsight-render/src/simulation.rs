@@ -1,7 +1,7 @@
 use crate::{Body, Staging, Thing, kinect, props, render};
 use keepsight_core::{Camera, Frame, FrameError, Id, Image, Mesh, Pose, Rgb, random};
 
-/// The true label of the hand's pixels. Things count from 1.
+/// The true label of a hand's or a gripper's pixels. Things count from 1.
 pub const HAND_LABEL: Id = Id::MAX;
 
 /// A table with things on it, and a Kinect.
@@ -11,7 +11,7 @@ pub struct Simulation {
     pub things: Vec<Thing>,
     /// The Kinect's camera.
     pub camera: Camera,
-    /// The colour of the hand.
+    /// The colour of the hand or the gripper.
     pub hand_rgb: Rgb,
     seed: u64,
     room: Vec<Mesh>,
@@ -42,9 +42,11 @@ impl Simulation {
                 props::hand(self.things.get(grip.thing)?, staging.world_from_things.get(grip.thing)?, self.hand_rgb);
             Some((meshes, Pose::translation(0.8 * (1.0 - grip.reach), 0.0, 0.25 * (1.0 - grip.reach).sqrt())))
         });
+        let fingers =
+            staging.gripper.map(|gripper| (props::fingers(&gripper, self.hand_rgb), staging.world_from_camera));
         let things = self.things.iter().zip(&staging.world_from_things).zip(1..);
         let groups = things.map(|((thing, pose), label)| (&thing.meshes, *pose, label));
-        let hand = hand.iter().map(|(meshes, pose)| (meshes, *pose, HAND_LABEL));
+        let hand = hand.iter().chain(&fingers).map(|(meshes, pose)| (meshes, *pose, HAND_LABEL));
         for (meshes, world_from_mesh, label) in groups.chain(hand).chain([(&self.room, Pose::identity(), 0)]) {
             bodies.extend(meshes.iter().map(|mesh| Body { mesh, world_from_mesh, label }));
         }

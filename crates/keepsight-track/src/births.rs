@@ -13,7 +13,7 @@ const REST: f64 = 0.3;
 /// How far its centroid may move between two looks, and by what factor its area may change.
 const STILL_SHIFT: f64 = 0.01;
 const STILL_AREA: f32 = 1.25;
-/// A cluster mostly within this distance of a tracked object's box is a piece of that object, or of the hand on it.
+/// A cluster mostly within this distance of a present object's box is a piece of that object, or of the hand on it.
 const PERSONAL_SPACE: f32 = 0.02;
 
 /// One cluster for each value in a mask, by rising value.
@@ -69,5 +69,5 @@ impl Newcomers {
 
 fn crowds(track: &Track, points: &[Vec3]) -> bool {
     let is_near = track.model.bounds().grown(PERSONAL_SPACE).container(&track.camera_from_object);
-    track.state == State::Tracked && 2 * points.iter().filter(|point| is_near(point)).count() > points.len()
+    track.state != State::Lost && 2 * points.iter().filter(|point| is_near(point)).count() > points.len()
 }

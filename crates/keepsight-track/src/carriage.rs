@@ -17,6 +17,8 @@ const HAND_PIXELS: usize = 250;
 const HAND_SIGMAS: (f32, f32) = (0.02, 0.001);
 /// The other belief must explain this share of the object's image more to be taken up.
 const SWITCH_MARGIN: f32 = 0.04;
+/// The share of its image that an object in a gripper must explain.
+const IN_PLAIN_SIGHT: f32 = 0.4;
 /// What a pixel of the wrong colour counts against a pose. It may be a finger, or just too sharp.
 const WRONG_COLOUR: f32 = 0.4;
 
@@ -61,8 +63,11 @@ impl Carriage {
             Explained::by(model, &moment.scene, &sightings)
         });
         let lead = (theirs.net - ours.net) / ours.whole.max(theirs.whole).max(f32::EPSILON);
-        self.is_carried ^= lead > SWITCH_MARGIN;
-        let believed = if lead > SWITCH_MARGIN { otherwise } else { believed };
+        // A shadow has no depth either. What a gripper holds is in plain sight, and must look like itself.
+        let needs_proof = !self.is_carried && matches!(self.carrier, Some(Carrier::Camera(_)));
+        let switches = lead > SWITCH_MARGIN && (!needs_proof || theirs.net > IN_PLAIN_SIGHT * theirs.whole);
+        self.is_carried ^= switches;
+        let believed = if switches { otherwise } else { believed };
         // A belief that has fallen behind starts again from here, since the grasp or the release may be next.
         self.otherwise = if (-SWITCH_MARGIN / 4.0..SWITCH_MARGIN).contains(&lead) { otherwise } else { believed };
         believed
@@ -122,6 +127,8 @@ impl Explained {
             let area = seen.facing / (seen.depth * seen.depth);
             explained = Self { whole: explained.whole + area, net: explained.net + agreement * area };
         }
-        explained
+        // What lies outside the image explains nothing.
+        let in_image = sightings.list.iter().filter(|seen| seen.is_evidence()).count();
+        Self { whole: explained.whole * sightings.fit.facing as f32 / in_image.max(1) as f32, ..explained }
     }
 }

@@ -108,8 +108,7 @@ impl Side {
         let judge = |camera_from_side: Rigid| {
             let mut sightings = Sightings::default();
             sightings.observe(&self.surfels, scene, &camera_from_side);
-            let (fit, Likeness { correlation, print }) =
-                (sightings.fit, Likeness::of(&self.surfels, scene, &sightings));
+            let (fit, Likeness { correlation, .. }) = (sightings.fit, Likeness::of(&self.surfels, scene, &sightings));
             let is_proof = fit.quality() > PROOF.0 && fit.visible_fraction() > PROOF.1 && correlation > PROOF.2;
             (NOISE + 1.0 - fit.quality() * correlation, is_proof, camera_from_side)
         };

@@ -51,8 +51,6 @@ pub enum TrackError {
 }
 
 /// Finds the objects in a stream of frames, and follows each in 6 DoF.
-///
-/// It works on rayon's current thread pool, and gives the same result on any number of threads.
 pub struct Tracker {
     settings: Settings,
     scorer: Box<dyn Scorer>,

@@ -2,9 +2,9 @@
 
 use crate::finder::Finder;
 use crate::{
-    Error, FileError, Frame, Id, LearnedObject, Lesson, ReadOptions, Recording, Settings, State, Tracker, View,
+    Error, FileError, Frame, Id, LearnedObject, Lesson, Model, ReadOptions, Recording, Settings, State, Tracker, View,
 };
-use keepsight_io::{edit_library, read_mesh};
+use keepsight_io::{edit_library, read_mesh, read_model};
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -28,14 +28,15 @@ impl Default for LearnOptions {
     }
 }
 
-/// Learns one object from meshes and recordings. The first source sets the model's frame.
+/// Learns one object from meshes, recordings and the models that `track` wrote. The first source sets the model's frame.
 pub fn learn(name: &str, sources: &[impl AsRef<Path>], options: &LearnOptions) -> Result<LearnedObject, Error> {
     let mut lesson: Option<Lesson> = None;
     for source in sources.iter().map(AsRef::as_ref) {
         let views = if source.is_dir() {
             from_recording(source, options)?
+        } else if let Some(model) = read_model(source)? {
+            Lesson::of_model(&model)
         } else {
-            std::fs::metadata(source).map_err(|error| FileError::new(source, error))?;
             let mesh = read_mesh(source, options.metres_per_unit)?;
             Lesson::of_mesh(&mesh.parts, mesh.up)
         };
@@ -52,6 +53,11 @@ pub fn learn(name: &str, sources: &[impl AsRef<Path>], options: &LearnOptions) -
         }
     }
     Ok(lesson.unwrap_or_else(|| Lesson::new(options.spacing)).finish(name.into())?)
+}
+
+/// Learns one of [`Tracker::models`], from the sides that were seen.
+pub fn learn_model(name: &str, model: &Model) -> Result<LearnedObject, Error> {
+    Ok(Lesson::of_model(model).finish(name.into())?)
 }
 
 fn from_recording(path: &Path, options: &LearnOptions) -> Result<Lesson, Error> {

@@ -53,10 +53,11 @@ mod learning;
 mod naming;
 mod run;
 pub mod sim;
+mod tracker;
 
 pub use keepsight_core::{
-    Belief, Camera, Decision, Frame, FrameError, FrameResult, Id, Image, LearnedObject, Model, ModelPoint, NextView,
-    ObjectResult, Pose, Rgb, State, Vec3,
+    Belief, Camera, Decision, Frame, FrameError, FrameResult, Id, Identity, Image, LearnedObject, Model, ModelPoint,
+    NextView, ObjectResult, Pose, Rgb, State, Vec3,
 };
 pub use keepsight_identify::published::States;
 pub use keepsight_identify::{
@@ -66,11 +67,12 @@ pub use keepsight_io::{
     BeliefWriter, FileError, ObjectSummary, ReadOptions, Recording, ResultWriter, Slice, Summary, overlay,
     read_library, read_mask,
 };
-pub use keepsight_track::{Method, Settings, TrackError, Tracker};
-pub use learning::{LearnOptions, add_to_library, learn, remove_from_library, rename_in_library};
+pub use keepsight_track::{Method, Settings, TrackError};
+pub use learning::{LearnOptions, add_to_library, learn, learn_model, remove_from_library, rename_in_library};
 pub use naming::{Describer, Description, Identifier, open_library};
 pub use run::{Outcome, Run};
 use std::path::Path;
+pub use tracker::Tracker;
 
 /// Anything that can go wrong.
 #[derive(Debug, thiserror::Error)]

@@ -1,18 +1,21 @@
 //! A whole stream, from its frames to a result folder.
 
-use crate::{Error, FileError, Frame, FrameResult, ResultWriter, Settings, Summary, Tracker};
+use crate::{Error, FileError, Frame, FrameResult, Library, ResultWriter, Settings, Summary, Tracker};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::mpsc::sync_channel;
 
 /// Frames that may wait between two stages. It smooths out slow frames, and bounds the memory.
 const QUEUE: usize = 3;
 
 /// The job of `keepsight track`.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Run {
     /// How to track.
     pub settings: Settings,
+    /// The objects that can be named.
+    pub library: Option<Arc<Library>>,
     /// The result folder.
     pub out: PathBuf,
     /// Whether to write a picture of each frame's result.
@@ -41,6 +44,7 @@ impl Run {
         mut progress: impl FnMut(&FrameResult) -> ControlFlow<()>,
     ) -> Result<Outcome, Error> {
         let mut tracker = Tracker::new(self.settings.clone());
+        tracker.set_library(self.library.clone());
         let mut step = |frame: Result<Frame, Error>| {
             let frame = frame?;
             let result = tracker.step(&frame)?;
@@ -59,7 +63,7 @@ impl Run {
         let summary = writer.finish(&tracker.models(), ended.as_ref().err().map(Error::to_string));
         match (summary, ended) {
             (Ok(summary), ended) => {
-                Ok(Outcome { summary, stopped_by: ended.err(), saw_support: !tracker.supports().is_empty() })
+                Ok(Outcome { summary, stopped_by: ended.err(), saw_support: tracker.sees_support() })
             }
             // On a full disk both fail, and the first failure says more.
             (Err(error), ended) => Err(ended.err().unwrap_or(error.into())),

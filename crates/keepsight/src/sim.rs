@@ -1,8 +1,11 @@
 //! A simulated Kinect before a table, with the truth of every frame.
 
+mod demo;
+
 use crate::{Error, FileError};
+pub use demo::Demo;
 use keepsight_io::{BopWriter, MeshFile, Truth};
-pub use keepsight_render::{Grip, HAND_LABEL, Script, Shot, Simulation, Staging, Thing, kinect, shapes};
+pub use keepsight_render::{Grip, Gripper, HAND_LABEL, Script, Shot, Simulation, Staging, Thing, kinect, shapes};
 use rayon::prelude::*;
 use std::path::Path;
 
@@ -42,18 +45,17 @@ impl Film {
         Ok(shot)
     }
 
-    /// The first `count` frames, rendered a few at a time on rayon's threads.
-    pub fn shots(&self, count: usize) -> impl Iterator<Item = Result<Shot, Error>> + Send {
-        let batch = rayon::current_num_threads();
-        let render =
-            move |first: usize| (first..count.min(first + batch)).into_par_iter().map(|number| self.shot(number));
-        (0..count).step_by(batch).flat_map(move |first| render(first).collect::<Vec<_>>())
+    /// The frames with these numbers, rendered a few at a time on rayon's threads.
+    pub fn shots(&self, numbers: impl Iterator<Item = usize>) -> impl Iterator<Item = Result<Shot, Error>> {
+        let batches: Vec<Vec<usize>> =
+            Vec::from_iter(numbers).chunks(rayon::current_num_threads()).map(Vec::from).collect();
+        batches.into_iter().flat_map(|batch| batch.into_par_iter().map(|number| self.shot(number)).collect::<Vec<_>>())
     }
 
     /// Writes the first `count` frames as a BOP scene with its truth, and calls `progress` after each.
     pub fn write(&self, count: usize, folder: &Path, mut progress: impl FnMut()) -> Result<(), Error> {
         let mut writer = BopWriter::create(folder)?;
-        for shot in self.shots(count) {
+        for shot in self.shots(0..count) {
             let shot = shot?;
             writer.write(&shot.frame, Truth { labels: &shot.labels, camera_from_models: &shot.camera_from_things })?;
             progress();

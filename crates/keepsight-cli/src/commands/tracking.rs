@@ -2,7 +2,7 @@
 
 use crate::{console, flags};
 use anyhow::{Context, Result};
-use keepsight::sim::{self, Film, Script, Simulation, Thing};
+use keepsight::sim::{self, Film, Simulation, Thing};
 use keepsight::{Error, FileError, Frame, FrameResult, Run, State};
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,17 +10,21 @@ use std::sync::atomic::{AtomicBool, Ordering};
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 pub fn demo(flags: &flags::Demo) -> Result<()> {
-    let run = Run { settings: flags.tuning.settings()?, out: flags.out.clone(), overlays: true };
-    let simulation = Simulation::new(Thing::samples(run.settings.seed), run.settings.seed);
-    let film = Film { simulation, script: Script::Handle, odometry: false };
-    console::note("Simulating a Kinect: a hand turns a carton round, then pushes a can with it.");
-    follow(&run, (0..Film::FRAMES).map(|number| Ok(film.shot(number)?.frame)))?;
+    let settings = flags.tuning.settings()?;
+    let demo = sim::Demo::new(settings.seed);
+    console::note(
+        "Simulating a Kinect. First a hand shows it a carton, and three other things are learned from meshes.",
+    );
+    let run = Run { library: Some(demo.library()?), settings, out: flags.out.clone(), overlays: true };
+    console::note("Now from the far side, with a moving camera: the hand takes the carton away, and brings it back.");
+    follow(&run, demo.frames())?;
     console::report(&format!("Pictures of each frame are in {}", run.out.join("overlays").display()));
     Ok(())
 }
 
 pub fn track(flags: &flags::Track) -> Result<()> {
-    let run = Run { settings: flags.tuning.settings()?, out: flags.out.clone(), overlays: flags.overlay };
+    let library = flags.library.as_ref().map(keepsight::open_library).transpose()?;
+    let run = Run { settings: flags.tuning.settings()?, library, out: flags.out.clone(), overlays: flags.overlay };
     let recording = super::open(&flags.input, &flags.reading.options())?;
     let mut mask =
         flags.init_mask.as_deref().map(|path| keepsight::read_mask(path).map(|mask| (path, mask))).transpose()?;

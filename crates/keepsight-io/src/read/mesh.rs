@@ -2,7 +2,7 @@
 
 mod gltf;
 mod obj;
-mod ply;
+pub(super) mod ply;
 mod stl;
 
 use crate::error::{About, FileError};
@@ -12,7 +12,7 @@ use std::path::Path;
 
 const UNPAINTED: Paint = Paint::Plain([170; 3]);
 /// The longest side, in metres, of anything that keepsight works with.
-const SIZES: Range<f32> = 0.005..2.5;
+pub(super) const SIZES: Range<f32> = 0.005..2.5;
 /// Longest sides that make a file's unit plain, because in any other unit they would be absurd for an object.
 const EVIDENT_UNITS: [(Range<f32>, f32); 2] = [(0.015..0.8, 1.0), (80.0..800.0, 0.001)];
 
@@ -39,7 +39,7 @@ pub fn read_mesh(path: &Path, metres_per_unit: Option<f32>) -> Result<MeshFile, 
     let (low, high) = extent(parts.iter().flat_map(|part| part.vertices.iter().copied()));
     let side = (!parts.is_empty())
         .then(|| (high - low).max())
-        .ok_or("has no triangles; give a mesh, not a point cloud")
+        .ok_or("has no triangles; give a mesh, or a model as `track` wrote it")
         .about(path)?;
 
     let evident = EVIDENT_UNITS.iter().find(|(sides, _)| sides.contains(&side)).map(|(_, unit)| *unit);

@@ -1,5 +1,10 @@
 //! A picture of one frame's result.
 
+use embedded_graphics::mono_font::MonoTextStyleBuilder;
+use embedded_graphics::mono_font::iso_8859_1::{FONT_7X13_BOLD, FONT_10X20};
+use embedded_graphics::pixelcolor::Rgb888;
+use embedded_graphics::prelude::*;
+use embedded_graphics::text::{Baseline, Text};
 use keepsight_core::{Camera, Frame, FrameResult, Id, Image, ObjectResult, Rect, Rgb, Rigid, State, Vec3, pose};
 
 /// Colours that stay apart for most kinds of colour blindness.
@@ -16,10 +21,8 @@ const PALETTE: [Rgb; 8] = [
 const AXES: [Rgb; 3] = [[255, 40, 40], [40, 230, 40], [60, 90, 255]];
 const AXIS_LENGTH: f32 = 0.05;
 const UNSEEN: Rgb = [150; 3];
-/// The digits, three cells wide and five high: an octal place for each row.
-const DIGITS: [u16; 10] = [0o75557, 0o26227, 0o71747, 0o71717, 0o55711, 0o74717, 0o74757, 0o71222, 0o75757, 0o75717];
 
-/// The frame with each object's pixels tinted, and its box, axes and id. The box of an unseen object is grey.
+/// The frame with each object's pixels tinted, and its box, axes, id and name. The box of an unseen object is grey.
 pub fn overlay(frame: &Frame, result: &FrameResult) -> Image<Rgb> {
     let shade = |depth: f32| [if depth > 0.0 { (255.0 / (1.0 + depth * depth)) as u8 } else { 0 }; 3];
     let mut picture = frame.colour().cloned().unwrap_or_else(|| frame.depth().map(shade));
@@ -56,7 +59,8 @@ impl Canvas<'_> {
             self.line(&camera_from_object, Vec3::zeros(), Vec3::ith(axis, AXIS_LENGTH), 1, rgb);
         }
         if let Some((x, y)) = self.camera.pixel(&camera_from_object.translation.vector) {
-            self.number(object.id, (x + 6, y + 6), rgb);
+            let name = object.identity.as_ref().map(|identity| format!(" {}", identity.name)).unwrap_or_default();
+            self.text(&format!("{}{name}{}", object.id, if object.held { " (held)" } else { "" }), (x + 6, y + 6), rgb);
         }
     }
 
@@ -70,18 +74,36 @@ impl Canvas<'_> {
         }
     }
 
-    fn number(&mut self, id: Id, (left, top): (usize, usize), rgb: Rgb) {
-        let (text, cell) = (id.to_string(), (self.camera.height / 240).max(2));
-        self.fill(Rect { left, top, right: left + (4 * text.len() + 1) * cell, bottom: top + 7 * cell }, [0; 3]);
-        for (place, digit) in text.bytes().map(|byte| DIGITS[usize::from(byte - b'0')]).enumerate() {
-            for bit in (0..15).filter(|bit| digit >> (14 - bit) & 1 == 1) {
-                let (left, top) = (left + (4 * place + 1 + bit % 3) * cell, top + (1 + bit / 3) * cell);
-                self.fill(Rect { left, top, right: left + cell, bottom: top + cell }, rgb);
-            }
-        }
+    fn text(&mut self, text: &str, (left, top): (usize, usize), [red, green, blue]: Rgb) {
+        let font = if self.camera.height < 700 { &FONT_7X13_BOLD } else { &FONT_10X20 };
+        let style = MonoTextStyleBuilder::new()
+            .font(font)
+            .text_color(Rgb888::new(red, green, blue))
+            .background_color(Rgb888::BLACK);
+        let Ok(_) =
+            Text::with_baseline(text, Point::new(left as i32, top as i32), style.build(), Baseline::Top).draw(self);
     }
 
     fn fill(&mut self, rect: Rect, rgb: Rgb) {
         rect.overlap(&self.camera.rect()).pixels(1).for_each(|pixel| self.picture[pixel] = rgb);
+    }
+}
+
+impl OriginDimensions for Canvas<'_> {
+    fn size(&self) -> Size {
+        Size::new(self.camera.width as u32, self.camera.height as u32)
+    }
+}
+
+impl DrawTarget for Canvas<'_> {
+    type Color = Rgb888;
+    type Error = std::convert::Infallible;
+
+    fn draw_iter<I: IntoIterator<Item = Pixel<Rgb888>>>(&mut self, pixels: I) -> Result<(), Self::Error> {
+        let bounds = self.bounding_box();
+        for Pixel(at, ink) in pixels.into_iter().filter(|pixel| bounds.contains(pixel.0)) {
+            self.picture[(at.x as usize, at.y as usize)] = [ink.r(), ink.g(), ink.b()];
+        }
+        Ok(())
     }
 }

@@ -1,13 +1,18 @@
 use keepsight_core::Model;
 
+/// The first word of a comment that holds one of [`Model::seen_from`].
+pub const SEEN_FROM: &str = "seen_from";
+
 /// A model as a binary PLY point cloud with normals and colours.
 pub fn encode(model: &Model) -> Vec<u8> {
     let floats = ["x", "y", "z", "nx", "ny", "nz"].map(|name| format!("property float {name}\n")).concat();
     let channels = ["red", "green", "blue"].map(|name| format!("property uchar {name}\n")).concat();
     let (id, count) = (model.id, model.points.len());
+    let seen_from: String =
+        model.seen_from.iter().map(|to| format!("comment {SEEN_FROM} {:.3} {:.3} {:.3}\n", to.x, to.y, to.z)).collect();
     let mut bytes = format!(
         "ply\nformat binary_little_endian 1.0\ncomment keepsight object {id}, in its own frame, in metres\n\
-         element vertex {count}\n{floats}{channels}end_header\n"
+         {seen_from}element vertex {count}\n{floats}{channels}end_header\n"
     )
     .into_bytes();
     for point in &model.points {

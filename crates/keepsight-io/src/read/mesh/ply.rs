@@ -1,13 +1,18 @@
 use super::{UNPAINTED, unshared};
 use crate::error::{About, Result};
 use crate::read::pictures::read_colour;
-use keepsight_core::{Mesh, Paint, Vec3};
+use keepsight_core::{Mesh, Paint, Rgb, Vec3};
 use ply_rs_bw::parser::Parser;
 use ply_rs_bw::ply::{DefaultElement, Property};
 use std::path::Path;
 
-fn numbers<const N: usize>(element: &DefaultElement, names: [&str; N]) -> Option<[f32; N]> {
+pub fn numbers<const N: usize>(element: &DefaultElement, names: [&str; N]) -> Option<[f32; N]> {
     names.iter().map(|&name| element.get(name)?.to_f32_lossy()).collect::<Option<Vec<_>>>()?.try_into().ok()
+}
+
+pub fn colour(vertex: &DefaultElement) -> Option<Rgb> {
+    let channel = |name: &str| vertex.get(name)?.to_u8_color_lossy();
+    Some([channel("red")?, channel("green")?, channel("blue")?])
 }
 
 /// The triangles of a polygon with this many corners.
@@ -47,10 +52,6 @@ pub fn read(path: &Path) -> Result<Mesh> {
             return Ok(Mesh { triangles: unshared(vertices.len()), vertices, paint: Paint::Texture { uv, image } });
         }
     }
-    let colour = |vertex: &DefaultElement| {
-        let channel = |name: &str| vertex.get(name)?.to_u8_color_lossy();
-        Some([channel("red")?, channel("green")?, channel("blue")?])
-    };
     // One colour all over is an exporter's default, not the object's paint.
     let colours = elements("vertex")
         .map(colour)
