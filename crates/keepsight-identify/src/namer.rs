@@ -68,7 +68,7 @@ impl Namer {
                 (scene.frame, scene.support_under(&object.camera_from_object.translation.vector.cast()).copied());
             self.enquiries.entry(object.id).or_default().look(
                 &self.library,
-                &View { frame, mask, support },
+                &View { frame, mask, support, colour_offset: scene.colour_offset },
                 object,
                 time,
             );

@@ -151,5 +151,5 @@ fn spoiled(portrait: &Portrait, rng: &mut Rng) -> Option<Portrait> {
     let frame = as_frame(portrait)?
         .with_odometry(Pose::rotation(nalgebra::Vector3::new(1.2, rng.random_range(-1.0..1.0), 0.0)))
         .ok()?;
-    Some(View { frame: &frame, mask: &mask, support: None }.sit(0).ok()?.portrait)
+    Some(View::new(&frame, &mask).sit(0).ok()?.portrait)
 }

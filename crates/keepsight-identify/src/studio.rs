@@ -77,6 +77,6 @@ impl Studio {
         let depth = seen.depth.map(|depth| if depth.is_finite() { depth } else { empty });
         let frame = Frame::new(self.camera, depth, 0).and_then(|frame| frame.with_odometry(world_from_camera)).ok()?;
         let frame = if self.in_colour { frame.with_colour(seen.colour).ok()? } else { frame };
-        Some(View { frame: &frame, mask: &mask, support: None }.sit(0).ok()?.learned(&camera_from_model))
+        Some(View::new(&frame, &mask).sit(0).ok()?.learned(&camera_from_model))
     }
 }

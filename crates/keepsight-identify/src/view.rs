@@ -26,6 +26,15 @@ pub struct View<'a> {
     pub mask: &'a Image<Id>,
     /// The plane that it stands on. It says which way is up, and what covers the object and what does not.
     pub support: Option<Support>,
+    /// Columns and rows from a depth pixel to its colour pixel.
+    pub colour_offset: [isize; 2],
+}
+
+impl<'a> View<'a> {
+    /// With no support, and with colour in register.
+    pub fn new(frame: &'a Frame, mask: &'a Image<Id>) -> Self {
+        Self { frame, mask, support: None, colour_offset: [0; 2] }
+    }
 }
 
 /// Why a view says nothing of its object.
@@ -71,7 +80,10 @@ impl View<'_> {
 
     /// Takes the portrait, with `margin` pixels of its surroundings on each side.
     pub fn sit(&self, margin: usize) -> Result<Sitting, Unusable> {
-        let (scene, outline) = (Scene::new(self.frame, self.support.as_slice()), Outline::of(self.mask));
+        let (scene, outline) = (
+            Scene { colour_offset: self.colour_offset, ..Scene::new(self.frame, self.support.as_slice()) },
+            Outline::of(self.mask),
+        );
         let stride = outline.rect.stride_for(SURVEY_PIXELS);
         let inside = || outline.rect.rows().flat_map(|y| &self.frame.depth().row(y)[outline.rows[y].clone()]);
         let measured = 1.0 - inside().filter(|&&depth| depth == 0.0).count() as f32 / inside().count().max(1) as f32;

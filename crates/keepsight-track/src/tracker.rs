@@ -11,7 +11,7 @@ use crate::supports::{Effort, Supports};
 use crate::track::Track;
 use crate::{Method, Settings, carriage, contact, published, rescue};
 use keepsight_core::{Frame, FrameResult, Id, Image, Model, State, pose, random};
-use keepsight_geometry::{Registration, Scene, Support, standing_clusters};
+use keepsight_geometry::{Registration, Scene, standing_clusters};
 use rayon::prelude::*;
 use std::sync::Arc;
 use std::time::Instant;
@@ -169,9 +169,14 @@ impl Tracker {
         self.tracks.iter().map(Track::export).collect()
     }
 
-    /// The planes that the latest frame showed for objects to stand on.
-    pub fn supports(&self) -> &[Support] {
-        self.supports.seen()
+    /// The latest frame with what has been measured on it.
+    pub fn scene<'a>(&'a self, latest: &'a Frame) -> Scene<'a> {
+        Scene { colour_offset: self.registration.offset(), ..Scene::new(latest, self.supports.seen()) }
+    }
+
+    /// Whether the latest frame showed a plane for objects to stand on.
+    pub fn sees_support(&self) -> bool {
+        !self.supports.seen().is_empty()
     }
 
     /// Returns the seconds since the frame before.

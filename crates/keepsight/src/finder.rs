@@ -24,7 +24,7 @@ impl Finder {
     pub fn view<'a>(&'a mut self, frame: &'a Frame) -> Result<View<'a>, Unusable> {
         let rng = &mut random::stream(0, 0, 0);
         if let Some(mask) = frame.mask() {
-            return Ok(View { frame, mask, support: support_under_mask(frame, mask, rng) });
+            return Ok(View { support: support_under_mask(frame, mask, rng), ..View::new(frame, mask) });
         }
         let supports: [Support; 1] = [find_support(frame, None, rng).ok_or(Unusable::Absent)?];
         let scene = Scene::new(frame, &supports);
@@ -41,6 +41,6 @@ impl Finder {
             return Err(if clusters.is_empty() { Unusable::Absent } else { Unusable::Several(clusters.len()) });
         };
         (self.place, self.mask) = (place(cluster), keepsight_track::mask_of(&scene, cluster));
-        Ok(View { frame, mask: &self.mask, support: Some(supports[0]) })
+        Ok(View { support: Some(supports[0]), ..View::new(frame, &self.mask) })
     }
 }

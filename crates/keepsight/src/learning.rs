@@ -92,7 +92,7 @@ fn by_tracking(
             if given.is_some() || object.visible_fraction > MIN_VISIBLE {
                 let mask = given.clone().unwrap_or_else(|| result.labels.map(|id| Id::from(id == object.id)));
                 let lesson = lessons.entry(object.id).or_insert_with(|| Lesson::new(options.spacing));
-                lesson.add(&View { frame: &frame, mask: &mask, support: None }, &object.camera_from_object);
+                lesson.add(&View::new(&frame, &mask), &object.camera_from_object);
             }
         }
     }

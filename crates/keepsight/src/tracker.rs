@@ -1,7 +1,6 @@
 //! Tracking, and naming what is tracked.
 
 use crate::{Frame, FrameResult, Library, Model, Settings, TrackError};
-use keepsight_geometry::Scene;
 use keepsight_identify::Namer;
 use std::sync::Arc;
 use std::time::Instant;
@@ -31,7 +30,7 @@ impl Tracker {
         rayon::scope(|_| {
             let mut result = self.tracker.step(frame)?;
             if let Some(namer) = &mut self.namer {
-                namer.name(&Scene::new(frame, self.tracker.supports()), &mut result);
+                namer.name(&self.tracker.scene(frame), &mut result);
             }
             Ok(FrameResult { compute_ms: 1e3 * start.elapsed().as_secs_f64(), ..result })
         })
@@ -44,6 +43,6 @@ impl Tracker {
 
     /// Whether the latest frame showed a plane for objects to stand on.
     pub fn sees_support(&self) -> bool {
-        !self.tracker.supports().is_empty()
+        self.tracker.sees_support()
     }
 }

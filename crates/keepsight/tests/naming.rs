@@ -218,7 +218,7 @@ fn the_published_filter_waits_for_the_handle_and_then_says_mug() {
         let (mut walk, mut lesson) = (Walk::round(name), Lesson::new(0.01));
         for camera in (0..60).map(|step| camera_at(6.0 * f64::from(step), 30.0, 0.8)) {
             let shot = walk.shoot(camera);
-            lesson.add(&View { frame: &shot.frame, mask: &shot.labels, support: None }, &camera.inverse());
+            lesson.add(&View::new(&shot.frame, &shot.labels), &camera.inverse());
         }
         lesson.finish(name.into()).unwrap()
     };
