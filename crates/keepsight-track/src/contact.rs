@@ -16,6 +16,8 @@ const FINGER: f32 = 0.018;
 const GRIP_AREA: f32 = 0.0003;
 /// Seconds for which a grip outlasts the sight of it.
 const GRIP_MEMORY: f64 = 0.15;
+/// Seconds for which an object is wary after a neighbour has gone missing.
+const WARY: f64 = 2.0;
 /// An object that is this far above its support is borne by something else.
 const LIFTED: f32 = 0.02;
 
@@ -25,6 +27,10 @@ pub struct Contact {
     pub touching: Vec<Id>,
     /// Seconds since it was last seen to be held, while that is recent.
     since_grip: Option<f64>,
+    /// Whether an object that it touched has just gone missing. It would take that one's surface for its own.
+    pub is_wary: bool,
+    /// The objects that it touched when they were last tracked.
+    neighbours: Vec<Id>,
 }
 
 impl Contact {
@@ -45,7 +51,13 @@ pub fn feel(tracks: &mut [Track], labels: &Image<Id>, moment: &Moment) {
             }
         }
     }
+    let vanished = tracks.iter().filter(|track| track.state != State::Tracked && track.unseen < WARY);
+    let vanished = Vec::from_iter(vanished.map(|track| track.id));
     for track in tracks {
+        let Contact { neighbours, touching, is_wary, .. } = &mut track.contact;
+        neighbours.retain(|id| vanished.contains(id) && !touching.contains(id));
+        neighbours.extend(&*touching);
+        *is_wary = neighbours.iter().any(|id| vanished.contains(id));
         let waited = track.contact.since_grip.map(|seconds| seconds + moment.elapsed);
         track.contact.since_grip = match track.state {
             State::Lost => None,
@@ -61,18 +73,20 @@ fn touch(a: &Track, b: &Track) -> bool {
     if a.state == State::Lost || b.state == State::Lost || (centre(a) - centre(b)).norm() > reach {
         return false;
     }
-    reaches(a, b) || reaches(b, a)
+    // A contact lasts until the gap is clear, or noise would make it flicker.
+    let gap = if a.contact.neighbours.contains(&b.id) { 2.0 * TOUCH } else { TOUCH };
+    reaches(a, b, gap) || reaches(b, a, gap)
 }
 
 /// The sides that meet are seldom seen. So `b` is taken to fill all of its box that it was never seen not to fill.
-fn reaches(a: &Track, b: &Track) -> bool {
+fn reaches(a: &Track, b: &Track, gap: f32) -> bool {
     let (bounds, b_from_a) = (b.model.bounds(), b.camera_from_object.inv_mul(&a.camera_from_object));
     let (is_near, centre) =
-        (bounds.grown(TOUCH).container(&b_from_a.inverse()), bounds.object_from_box.translation.vector);
+        (bounds.grown(gap).container(&b_from_a.inverse()), bounds.object_from_box.translation.vector);
     let near: Vec<Vec3> = a.model.confirmed().map(|surfel| surfel.position).filter(is_near).collect();
     let mut inside = near.iter().step_by(near.len() / TOUCH_SURFELS + 1).filter(|position| {
         let position = pose::apply(&b_from_a, position);
-        !b.keyframes.rule_out(&(position + (centre - position).cap_magnitude(TOUCH / 2.0)), &centre)
+        !b.keyframes.rule_out(&(position + (centre - position).cap_magnitude(gap - TOUCH / 2.0)), &centre)
     });
     inside.nth(STRAY_SURFELS).is_some()
 }

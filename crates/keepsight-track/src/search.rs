@@ -65,11 +65,14 @@ pub fn search(
     if missing.is_empty() {
         return false;
     }
-    let strays = strays(clusters, labels, &Vec::from_iter(missing.iter().map(|track| track.id)), moment);
+    let sought = Vec::from_iter(missing.iter().map(|track| track.id));
+    // Clusters come first. They are about to get ids of their own, and an arm would outnumber them.
+    let strays = [standing_strays(clusters, moment), new_strays(labels, &sought, moment)];
     missing.sort_by_key(|track| track.sought_in);
     let anchored = missing.into_iter().filter_map(|track| {
-        let anchors = anchors(track, &strays, moment, &mut moment.rng(track.id, 2));
-        (!anchors.is_empty()).then_some((track, anchors))
+        let mut anchors = strays.iter().map(|strays| anchors(track, strays, moment, &mut moment.rng(track.id, 2)));
+        let anchors = anchors.find(|anchors| !anchors.is_empty())?;
+        Some((track, anchors))
     });
     let found = anchored.take(TRACKS_A_FRAME).filter_map(|(track, anchors)| {
         track.sought_in = moment.number;
@@ -81,7 +84,14 @@ pub fn search(
     best.map(|(candidate, track)| track.regain(moment, candidate)).is_some()
 }
 
-fn strays(clusters: &[Cluster], labels: &Image<Id>, sought: &[Id], moment: &Moment) -> Vec<Stray> {
+fn standing_strays(clusters: &[Cluster], moment: &Moment) -> Vec<Stray> {
+    let stride = background::stride(moment.scene.frame.camera());
+    let standing = clusters.iter().flat_map(|cluster| cluster.pixels.iter().zip(&cluster.points));
+    let on_grid = standing.filter(|((x, y), _)| x % stride == 0 && y % stride == 0);
+    on_grid.map(|(&pixel, &point)| Stray { pixel, point, rgb: moment.scene.rgb(pixel) }).collect()
+}
+
+fn new_strays(labels: &Image<Id>, sought: &[Id], moment: &Moment) -> Vec<Stray> {
     let (scene, rect) = (&moment.scene, moment.scene.frame.camera().rect());
     let stride = background::stride(scene.frame.camera());
     let is_new = |point: &Vec3| moment.lookout.presence(scene, point) != Presence::Settled;
@@ -92,10 +102,7 @@ fn strays(clusters: &[Cluster], labels: &Image<Id>, sought: &[Id], moment: &Mome
             && !scene.on_support(point)
             && is_new(point)
     });
-    let standing =
-        clusters.iter().flat_map(|cluster| cluster.pixels.iter().copied().zip(cluster.points.iter().copied()));
-    let standing = standing.filter(|((x, y), point)| x % stride == 0 && y % stride == 0 && !is_new(point));
-    new.chain(standing).map(|(pixel, point)| Stray { pixel, point, rgb: scene.rgb(pixel) }).collect()
+    new.map(|(pixel, point)| Stray { pixel, point, rgb: scene.rgb(pixel) }).collect()
 }
 
 /// A point that may be the object's, with what lies round it.

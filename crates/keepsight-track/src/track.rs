@@ -12,7 +12,9 @@ use crate::motion::{Motion, Rest};
 use crate::particles::Particle;
 use crate::recognition::Candidate;
 use keepsight_core::{Id, Pose, Rigid, State, Vec3, pose};
-use keepsight_geometry::{Cluster, Fit, Pixel, Prior, Resting, Scene, Sightings, SurfaceModel, Verdict, align};
+use keepsight_geometry::{
+    Cluster, Fit, Likeness, Pixel, Prior, Resting, Scene, Sightings, SurfaceModel, Verdict, align,
+};
 use nalgebra::Rotation3;
 use report::Certainty;
 
@@ -50,6 +52,9 @@ pub struct Track {
     pub last_fit: Fit,
     pub usual_quality: f32,
     pub usual_distance: f32,
+    /// A running mean of how well its print correlates, and the most surfels that one frame has matched.
+    pub usual_correlation: f32,
+    pub most_matched: u32,
     certainty: Certainty,
     /// Seconds since it was last tracked.
     pub unseen: f64,
@@ -90,6 +95,8 @@ impl Track {
             last_fit: Fit::default(),
             usual_quality: 1.0,
             usual_distance: scene.noise.sigma(centroid.z),
+            usual_correlation: 1.0,
+            most_matched: 0,
             certainty: Certainty::default(),
             closure: Closure::default(),
             unseen: 0.0,
@@ -232,6 +239,11 @@ impl Track {
         self.usual_quality += (fit.quality() - self.usual_quality) * share;
         self.usual_distance += (fit.fitting_distance() - self.usual_distance) * share;
         (self.state, self.last_fit, self.unseen, self.carriage) = (State::Tracked, fit, 0.0, None);
+        self.most_matched = self.most_matched.max(fit.matched);
+        if moment.sweeps {
+            self.usual_correlation =
+                self.usual_correlation.midpoint(Likeness::of(&self.model, &moment.scene, &self.sightings).correlation);
+        }
         self.probation -= moment.elapsed;
         if self.probation <= 0.0 {
             self.world_from_left = world_from_object;
@@ -280,7 +292,9 @@ impl Track {
     /// Takes the object's pixels into its model.
     pub fn learn(&mut self, scene: &Scene) {
         self.refine(scene);
-        self.grow(scene);
+        if !self.contact.is_wary {
+            self.grow(scene);
+        }
         self.closure.freeze(&self.model, &self.camera_from_object, self.keyframes.directions().len());
         self.palette.learn(&self.model, &self.segment.foreign_colours);
     }
