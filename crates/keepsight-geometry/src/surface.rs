@@ -28,6 +28,8 @@ pub(crate) const OUTLINE_TRUST: f32 = 0.3;
 /// A normal from one frame is about 8 degrees off, and about 3 degrees of that never average out.
 const NORMAL_VARIANCE_OF_ONE_FRAME: f32 = 0.02;
 const LASTING_NORMAL_VARIANCE: f32 = 0.003;
+/// The weight of the room's colour beside an object's.
+const ROOM_COLOUR_TRUST: f32 = 4.0;
 /// Lighting is taken to be even over a tile of this size.
 const LIGHTING_TILE: f32 = 0.025;
 
@@ -108,6 +110,7 @@ pub struct SurfaceModel {
     /// Surfels confirmed or carved since `bounds` was measured.
     changes: usize,
     revision: u32,
+    is_room: bool,
     /// Frames taken in, less whole measuring periods.
     updates: u32,
 }
@@ -156,6 +159,15 @@ impl SurfaceModel {
             Some(Surfel { colour_weight, contrast, weight: 4.0, sightings: SIGHTINGS_TO_CONFIRM, ..surfel })
         });
         Self { surfels: surfels.collect(), ..Self::default() }
+    }
+
+    /// The same as a model of the room. Shading and shadows stay on that, so even faint ones mark a place.
+    pub fn of_room(self) -> Self {
+        Self { is_room: true, ..self }
+    }
+
+    pub(crate) fn colour_trust(&self) -> f32 {
+        if self.is_room { ROOM_COLOUR_TRUST } else { 1.0 }
     }
 
     /// Makes a surfel of each pixel. Those of an empty model are confirmed at once: they define the object.

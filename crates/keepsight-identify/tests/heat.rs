@@ -16,7 +16,7 @@ fn portrait(meshes: &[Mesh], world_from_camera: &Pose, noisy: bool) -> Portrait 
     } else {
         (seen.depth, seen.colour, seen.labels)
     };
-    View { frame: &Frame::new(camera, depth, 0).unwrap(), mask: &mask, support: None }.sit(0).unwrap().portrait
+    View::new(&Frame::new(camera, depth, 0).unwrap(), &mask).sit(0).unwrap().portrait
 }
 
 fn looking(eye: [f64; 3]) -> Pose {

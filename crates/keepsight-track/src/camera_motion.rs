@@ -1,9 +1,11 @@
 //! The camera's own motion, where the input has no odometry: the background is tracked as one more rigid body.
 
+use crate::background::Presence;
+use crate::moment::Moment;
 use crate::motion::Motion;
 use crate::snapshot::Snapshot;
-use keepsight_core::{Id, Image, Pose, Rect, pose};
-use keepsight_geometry::{Pixel, Scene, Sightings};
+use keepsight_core::{Id, Image, Pose, Rect, Rigid, colour, pose};
+use keepsight_geometry::{Pixel, Scene, Sightings, Surfel};
 
 /// Places in the image that each give a view one surfel.
 const PLACES: usize = 500;
@@ -19,13 +21,20 @@ const FIXED: (f32, f32) = (0.0005, 0.0005);
 const MIN_OVERLAP: f32 = 0.8;
 /// A camera at rest stays exactly at rest until the background is this many pixels from where it was.
 const STILL_PX: f32 = 0.5;
+/// By how many standard deviations the background must prefer a pose for it to be proven.
+const PROOF: f32 = 3.0;
+/// For this many seconds after a motion, the next one needs no proof.
+const UNDER_WAY: f64 = 0.3;
+/// A difference in colour, in levels, that is more than noise.
+const COLOUR_CHANGE: f32 = 10.0;
 
 /// A view of what does not move.
 struct Backdrop(Snapshot);
 
 impl Backdrop {
     fn of(scene: &Scene, world_from_camera: &Pose, pixels: &[Pixel]) -> Option<Self> {
-        Snapshot::of(scene, world_from_camera, pixels).map(Self)
+        Snapshot::of(scene, world_from_camera, pixels)
+            .map(|view| Self(Snapshot { model: view.model.of_room(), ..view }))
     }
 
     /// The camera's pose, searched from `start` and held towards `before`.
@@ -39,6 +48,24 @@ impl Backdrop {
         let (from, to) = (self.0.seen_from(from), self.0.seen_from(to));
         let ((shift, turn), range) = (pose::nudge_between(&from, &to), from.translation.vector.norm());
         (shift.norm() + turn.norm() * range / 2.0) / scene.frame.camera().footprint(range)
+    }
+
+    /// By how many standard deviations it agrees better with the frame from pose `a` than from `b`.
+    ///
+    /// It reads whole pixels, since a value between them has less noise, and any motion would seem a gain.
+    fn lead(&self, scene: &Scene, a: &Pose, b: &Pose) -> f32 {
+        let cost = |camera_from_model: &Rigid, surfel: &Surfel| {
+            let point = pose::apply(camera_from_model, &surfel.position);
+            let pixel = scene.frame.camera().pixel(&point)?;
+            let gap = (scene.frame.point(pixel)?.z - point.z) / scene.tolerance(point.z);
+            let change = (colour::levels(scene.rgb(pixel)) - surfel.colour).norm() / COLOUR_CHANGE;
+            Some([gap, change].map(|error| error * error / (1.0 + error * error)).iter().sum::<f32>())
+        };
+        let (a, b) = (self.0.seen_from(a), self.0.seen_from(b));
+        let gains = self.0.model.surfels().iter().filter_map(|surfel| Some(cost(&b, surfel)? - cost(&a, surfel)?));
+        let (sum, squares) =
+            gains.fold((0.0, f32::EPSILON), |(sum, squares), gain| (sum + gain, squares + gain * gain));
+        sum / squares.sqrt()
     }
 
     fn is_in_view(&self, scene: &Scene, world_from_camera: &Pose) -> bool {
@@ -58,11 +85,19 @@ pub struct CameraMotion {
     furnished: Option<Backdrop>,
     /// The objects in the furnished view.
     landmarks: Vec<Id>,
+    /// Seconds since it was last found to have moved.
+    since_moved: f64,
 }
 
 impl Default for CameraMotion {
     fn default() -> Self {
-        Self { motion: Motion::at_rest(Pose::identity()), bare: None, furnished: None, landmarks: Vec::new() }
+        Self {
+            motion: Motion::at_rest(Pose::identity()),
+            bare: None,
+            furnished: None,
+            landmarks: Vec::new(),
+            since_moved: f64::INFINITY,
+        }
     }
 }
 
@@ -84,16 +119,18 @@ impl CameraMotion {
         let (before, predicted) = (self.world_from_camera(), self.motion.predict(elapsed));
         // With no background at all, a moving camera and a moving object are the same thing.
         let (bare, furnished) = self.bare.as_ref().zip(self.furnished.as_ref())?;
-        let flow_px = |from: &Pose, to: &Pose| bare.flow_px(scene, from, to);
-        let stirs = |view: &Backdrop| flow_px(&before, &view.locate(scene, &before, &before, FIXED)) > STILL_PX;
-        let under_way = flow_px(&before, &predicted) > 4.0 * STILL_PX;
-        // An object that starts to slide stirs the furnished view too, so the bare one must bear the motion out.
-        let borne_out = |now: &Pose| {
-            stirs(bare)
-                || 3.0 * flow_px(now, &bare.locate(scene, &before, &before, FREE)) < flow_px(now, &before) - STILL_PX
-        };
-        let measured = (under_way || stirs(furnished)).then(|| furnished.locate(scene, &predicted, &before, FREE));
-        let measured = measured.filter(|now| under_way || borne_out(now));
+        let is_apart = |now: &Pose| bare.flow_px(scene, &before, now) > STILL_PX;
+        let under_way = self.since_moved < UNDER_WAY;
+        let stirs = under_way || is_apart(&furnished.locate(scene, &before, &before, FIXED));
+        // An object that starts to slide stirs the furnished view too, so the bare one has the last word.
+        let best = stirs.then(|| {
+            let [with, without] = [furnished, bare].map(|view| view.locate(scene, &predicted, &before, FREE));
+            if bare.lead(scene, &without, &with) > PROOF { without } else { with }
+        });
+        let measured = best.filter(|now| {
+            is_apart(now) && bare.lead(scene, now, &before) > if under_way { -PROOF / 2.0 } else { PROOF }
+        });
+        self.since_moved = if measured.is_some() { 0.0 } else { self.since_moved + elapsed };
         if !bare.is_in_view(scene, &measured.unwrap_or(before)) {
             self.bare = None;
         }
@@ -101,7 +138,8 @@ impl CameraMotion {
     }
 
     /// Takes new views if the old ones have been used up, or show an object that is no longer `at_rest`.
-    pub fn remember(&mut self, scene: &Scene, labels: &Image<Id>, at_rest: Vec<Id>) {
+    pub fn remember(&mut self, moment: &Moment, labels: &Image<Id>, at_rest: Vec<Id>) {
+        let scene = &moment.scene;
         if scene.frame.world_from_camera().is_some() {
             self.bare = None;
             return;
@@ -112,7 +150,8 @@ impl CameraMotion {
         let (rect, world_from_camera) = (scene.frame.camera().rect(), self.world_from_camera());
         let side = rect.stride_for(PLACES);
         let place = |(left, top): Pixel| Rect { left, top, right: left + side, bottom: top + side };
-        let unlabelled = |pixel: Pixel| labels[pixel] == 0;
+        let has_arrived = |point| moment.lookout.presence(scene, &point) == Presence::Arrived;
+        let unlabelled = |pixel: Pixel| labels[pixel] == 0 && !scene.frame.point(pixel).is_some_and(has_arrived);
         let mut pixels: Vec<_> =
             rect.pixels(side).filter_map(|corner| most_contrast(scene, place(corner), unlabelled)).collect();
         if self.bare.is_none() {

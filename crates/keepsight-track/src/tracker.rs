@@ -135,7 +135,7 @@ impl Tracker {
         }
         let labels = follow(&mut self.tracks, self.newcomers.as_mut(), &moment, &*self.scorer);
         let at_rest = self.tracks.iter().filter(|track| track.rest.holds()).map(|track| track.id);
-        self.camera_motion.remember(&moment.scene, &labels, at_rest.collect());
+        self.camera_motion.remember(&moment, &labels, at_rest.collect());
         if sweeps {
             let held = self.tracks.iter().filter(|track| track.is_held());
             let hands: Vec<_> =

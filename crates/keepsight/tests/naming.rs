@@ -45,8 +45,12 @@ struct Walk {
 
 impl Walk {
     fn new(name: &str, settings: IdentifySettings) -> Self {
-        let staging =
-            Staging { world_from_things: vec![Pose::identity()], world_from_camera: Pose::identity(), grip: None };
+        let staging = Staging {
+            world_from_things: vec![Pose::identity()],
+            world_from_camera: Pose::identity(),
+            grip: None,
+            gripper: None,
+        };
         Self {
             simulation: Simulation::new(vec![thing(name)], 1),
             staging,

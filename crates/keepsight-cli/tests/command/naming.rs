@@ -204,3 +204,24 @@ fn masks_pick_the_object_to_describe() {
     // The carton's front and top, 10 by 15 and 10 by 5.5 cm, seen from about 38 degrees above.
     assert!((0.013..0.018).contains(&default["area"].as_f64().unwrap()), "{default}");
 }
+
+#[test]
+fn a_model_that_track_wrote_is_learned_and_names_a_later_track() {
+    let desk = Desk::new();
+    desk.track("scene");
+    desk.succeeds("learn shown.ksl out/models/2.ply --name shown");
+    let model = desk.read("out/models/2.ply");
+    desk.write("cut.ply", &model[..model.len() / 2]);
+    desk.fails("learn shown.ksl cut.ply", 1, &["cut.ply"]);
+    desk.fails("track scene --library nowhere.ksl --out out", 1, &["nowhere.ksl"]);
+
+    let lines = desk.track("scene --library shown.ksl");
+    let objects = lines.last().unwrap()["objects"].as_array().unwrap();
+    assert_eq!(
+        Vec::from_iter(objects.iter().map(|object| object["identity"]["name"].as_str())),
+        [None, Some("shown"), None, None]
+    );
+    let [model, object] =
+        [&objects[1]["identity"]["camera_from_model"], &objects[1]["camera_from_object"]].map(super::numbers);
+    assert!([3, 7, 11].iter().all(|&at| (model[at] - object[at]).abs() < 0.005), "{model:?} {object:?}");
+}

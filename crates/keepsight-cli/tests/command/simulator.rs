@@ -3,14 +3,21 @@
 use super::{Desk, numbers};
 
 #[test]
-fn the_demo_follows_four_objects_to_the_end() {
+fn the_demo_follows_and_names_four_objects() {
     let desk = Desk::new();
     desk.succeeds("demo");
     let summary = desk.json("keepsight-demo/summary.json");
     let objects = summary["objects"].as_array().unwrap();
-    assert_eq!(objects.len(), 4);
-    // The arm hides the mug for a moment.
-    assert!(objects.iter().all(|object| object["state"] == "tracked" && object["frames_tracked"].as_u64() > Some(234)));
+    let mut names = Vec::from_iter(objects.iter().map(|object| object["name"].as_str().unwrap()));
+    names.sort_unstable();
+    assert_eq!(names, ["bottle", "can", "carton", "mug"]);
+    // The carton is out of view for two and a half seconds.
+    let least = |name: &serde_json::Value| Some(if name == "carton" { 150 } else { 234 });
+    assert!(
+        objects
+            .iter()
+            .all(|object| object["state"] == "tracked" && object["frames_tracked"].as_u64() > least(&object["name"]))
+    );
     assert_eq!(desk.names_in("keepsight-demo/overlays").len(), 240);
 }
 

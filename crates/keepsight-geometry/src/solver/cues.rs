@@ -31,7 +31,7 @@ pub struct Block {
     position: [[f32; 8]; 3],
     normal: [[f32; 8]; 3],
     colour: [[f32; 8]; 3],
-    /// 1 where the colour can be trusted, else 0.
+    /// How far the colour can be trusted.
     clean: [f32; 8],
     contrast: [f32; 8],
     /// How far the depth can be trusted, up to 1.
@@ -40,7 +40,7 @@ pub struct Block {
 
 impl Block {
     /// Up to `count` of `surfels`, evenly spread. Spare lanes have no normal, so they never face the camera.
-    pub fn spread(surfels: &[&Surfel], count: usize) -> Vec<Self> {
+    pub fn spread(surfels: &[&Surfel], count: usize, colour_trust: f32) -> Vec<Self> {
         let count = count.min(surfels.len());
         let mut blocks = vec![Self::default(); count.div_ceil(8)];
         let step = surfels.len() as f32 / count as f32;
@@ -54,7 +54,7 @@ impl Block {
             }
             block.firm[lane] = if surfel.near_outline { OUTLINE_TRUST } else { 1.0 };
             block.contrast[lane] = surfel.contrast;
-            block.clean[lane] = f32::from(surfel.has_clean_colour());
+            block.clean[lane] = f32::from(surfel.has_clean_colour()) * colour_trust;
         }
         blocks
     }

@@ -1,8 +1,9 @@
 //! Whole videos, against the simulator's truth.
 
 mod common;
+mod permanence;
 
-use common::{Run, film, simulation, without_colour};
+use common::{Run, film, restamped, simulation, without_colour};
 use keepsight_core::{Camera, Frame, FrameResult, Image, ObjectResult, Pose, State, Vec3, pose, random};
 use keepsight_render::{HAND_LABEL, Script, Shot, Staging};
 use keepsight_track::{Method, Settings, TrackError, Tracker};
@@ -121,59 +122,6 @@ fn particles_rescue_an_object_that_jumps() {
 }
 
 #[test]
-fn a_hidden_object_is_occluded_a_missing_one_is_lost_and_both_come_back() {
-    let simulation = simulation(9);
-    let shots = film(&simulation, 1.0, |time| {
-        let mut staging = Staging::still(&simulation.things);
-        if (0.2..0.6).contains(&time) {
-            // The carton goes half way to the camera, in front of the mug.
-            let mug = staging.world_from_things[2].translation.vector + nalgebra::Vector3::z() * 0.045;
-            let between = mug.lerp(&staging.world_from_camera.translation.vector, 0.4);
-            staging.world_from_things[0] = Pose::from(between - nalgebra::Vector3::z() * 0.075);
-        }
-        staging
-    });
-    let run = Run::new(&shots, Settings::default());
-    let states = |frame: usize| [0, 2].map(|thing| run.object(run.id(thing), frame).state);
-    assert_eq!(states(12), [State::Lost, State::Occluded]);
-    assert!(!run.results[12].labels.pixels().contains(&run.id(0)));
-    assert_eq!(run.object(run.id(0), 12).fitting_distance, None);
-    assert_eq!(states(29), [State::Tracked; 2]);
-    assert_eq!(run.results[29].objects().len(), 4);
-}
-
-#[test]
-fn an_object_that_is_put_down_elsewhere_keeps_its_id_and_frame() {
-    let simulation = simulation(11);
-    let shots = film(&simulation, 1.0, |time| {
-        let mut staging = Staging::still(&simulation.things);
-        if time > 0.2 {
-            staging.world_from_things[0] *= Pose::new([0.12, 0.2, 0.0].into(), [0.0, 0.0, 0.5].into());
-        }
-        staging
-    });
-    let run = Run::new(&shots, Settings::default());
-    let offset =
-        |frame: usize| shots[frame].camera_from_things[0].inv_mul(&run.object(run.id(0), frame).camera_from_object);
-    let error = offset(0).inv_mul(&offset(29));
-    assert!(error.translation.vector.norm() < 0.004 && error.rotation.angle() < 0.05, "{error}");
-    assert_eq!(run.results[29].objects().len(), 4);
-}
-
-#[test]
-fn a_newcomer_gets_an_id_once_it_lies_still() {
-    let simulation = simulation(10);
-    let shots = film(&simulation, 1.6, |time| {
-        let mut staging = Staging::still(&simulation.things);
-        staging.world_from_things[0].translation.x += (0.7 - time).max(0.0);
-        staging
-    });
-    let run = Run::new(&shots, Settings::default());
-    assert_eq!([21, 47].map(|frame| run.results[frame].objects().len()), [3, 4]);
-    assert!(run.labels_on(1, 47).filter(|&id| id == 4).count() * 100 > 95 * run.labels_on(1, 47).count());
-}
-
-#[test]
 fn a_mask_picks_the_objects_and_needs_no_table() {
     let cut_out = |shot: &Shot| {
         let depth =
@@ -216,10 +164,7 @@ fn nonsense_frames_never_panic_and_give_finite_poses() {
                 [(0.0, 0.001), (0.011, 0.02), (0.7, 0.701), (0.0, 2.0), (0.0, 80.0)][rng.random_range(0..5)];
             let mut frame = if rng.random_bool(0.4) {
                 let good = &HANDLING[rng.random_range(0..20)].frame;
-                Frame::new(*good.camera(), good.depth().clone(), stamp_ns)
-                    .unwrap()
-                    .with_colour(good.colour().unwrap().clone())
-                    .unwrap()
+                restamped(good, stamp_ns)
             } else {
                 let depth = Image::from_fn(width, height, |_, _| rng.random_range(near..far));
                 let frame = Frame::new(Camera::centred(width, height, height as f32), depth, stamp_ns).unwrap();

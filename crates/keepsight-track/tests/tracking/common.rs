@@ -1,6 +1,6 @@
 //! Runs the tracker on simulated video, and holds its results against the truth.
 
-use keepsight_core::{Frame, FrameResult, Id, ObjectResult, Pose};
+use keepsight_core::{Frame, FrameResult, Id, ObjectResult};
 use keepsight_render::{Shot, Simulation, Staging, Thing};
 use keepsight_track::{Settings, Tracker};
 use rayon::prelude::*;
@@ -50,15 +50,18 @@ impl<'a> Run<'a> {
 
     /// The worst error of a thing's pose over the run, in metres and degrees. The first frame fixes its object frame.
     pub fn worst_error(&self, thing: usize) -> (f64, f64) {
+        let errors = (0..self.shots.len()).map(|frame| self.error(thing, frame));
+        errors.fold((0.0, 0.0), |worst, error| (worst.0.max(error.0), worst.1.max(error.1)))
+    }
+
+    /// The same in one frame.
+    pub fn error(&self, thing: usize, frame: usize) -> (f64, f64) {
         let id = self.id(thing);
         let offset = |frame: usize| {
             self.shots[frame].camera_from_things[thing].inv_mul(&self.object(id, frame).camera_from_object)
         };
-        let errors = (0..self.shots.len()).map(|frame| offset(0).inv_mul(&offset(frame)));
-        let worse = |(metres, degrees): (f64, f64), error: Pose| {
-            (metres.max(error.translation.vector.norm()), degrees.max(error.rotation.angle().to_degrees()))
-        };
-        errors.fold((0.0, 0.0), worse)
+        let error = offset(0).inv_mul(&offset(frame));
+        (error.translation.vector.norm(), error.rotation.angle().to_degrees())
     }
 
     /// The overlap of a thing's labels with the truth, over every fifth frame.
@@ -72,4 +75,12 @@ impl<'a> Run<'a> {
         }
         both / either
     }
+}
+
+/// What a frame would be with this stamp.
+pub fn restamped(frame: &Frame, stamp_ns: i64) -> Frame {
+    Frame::new(*frame.camera(), frame.depth().clone(), stamp_ns)
+        .unwrap()
+        .with_colour(frame.colour().unwrap().clone())
+        .unwrap()
 }
