@@ -16,9 +16,9 @@ from scipy.spatial import cKDTree
 
 from camera import transform
 from score import overlap, owner, score
-from suite import TRACKING, lines, parse_with_data, tracking_scene
+from suite import TRACKING, learn, lines, mesh_sources, parse_with_data, tracking_scene
 
-SCENES = ["push", "twins", "stack", "roam", "turn", "fast", "orbit", "crowd"]
+SCENES = ["push", "twins", "stack", "roam", "turn", "fast", "hide", "swap", "orbit", "crowd"]
 MODEL_POINTS, MIN_VISIBLE_POINTS = 300, 30
 SAME_SURFACE = 0.01
 OCCLUDED_SHARE = 0.1
@@ -78,25 +78,32 @@ def main() -> None:
     args = parse_with_data(parser)
 
     scores, distances = defaultdict(list), defaultdict(list)
+    kept = tempfile.TemporaryDirectory()
+    args.binary, args.scratch = args.keepsight, Path(kept.name)
+    flags: dict[str, list[str | Path]] = {"surface": [], "named": ["--library", learn(args, mesh_sources(args))],
+                                          "jcsd": ["--method", "jcsd"]}
     for scenario in args.only:
         folder = tracking_scene(args, scenario)
         with tempfile.TemporaryDirectory() as scratch:
-            results = {method: Path(scratch) / method for method in ("surface", "jcsd", "pcl")}
+            results = {method: Path(scratch) / method for method in (*flags, "pcl")}
             for method, out in results.items():
-                ours = [args.keepsight, "track", folder / "scene", "--out", out, "--method", method, "--threads", "1"]
+                ours = [args.keepsight, "track", folder / "scene", "--out", out, "--threads", "1", *flags.get(method, [])]
                 command = [args.pcl_track, folder / "scene", out] if method == "pcl" else ours
                 subprocess.run([*command, "--particles", "100"], check=True, stdout=subprocess.DEVNULL,
                                env=os.environ | {"OMP_NUM_THREADS": "1"})
-                scores[method].append(score(folder / "truth", out))
+                slow_ms = np.percentile([line["compute_ms"] for line in lines(out / "tracks.jsonl")], 99)
+                scores[method].append(score(folder / "truth", out) | {"slow_ms": slow_ms})
+            del results["named"]
             for method, occluded, fitting, pose_error in errors(folder, results):
                 distances[method, occluded].append((1000 * fitting, 1000 * pose_error))
 
     means = {method: {key: np.mean([row[key] for row in rows]) for key in ("add_auc", "iou", "compute_ms")}
              for method, rows in scores.items()}
-    print("method   add_auc    iou  compute_ms  times PCL's speed")
+    print("method   add_auc    iou  compute_ms  times PCL's speed  worst 99th percentile")
     for method, mean in means.items():
         speed = means["pcl"]["compute_ms"] / mean["compute_ms"]
-        print(f"{method:8} {mean['add_auc']:7.1f} {mean['iou']:6.1f} {mean['compute_ms']:11.2f} {speed:18.1f}")
+        print(f"{method:8} {mean['add_auc']:7.1f} {mean['iou']:6.1f} {mean['compute_ms']:11.2f} {speed:18.1f}"
+              f" {max(row['slow_ms'] for row in scores[method]):22.1f}")
     print("\nmethod   view      object-frames  fitting mm: mean, median  pose error mm: mean, median")
     for (method, occluded), rows in sorted(distances.items(), key=lambda item: item[0][1]):
         average, median = np.mean(rows, axis=0), np.median(rows, axis=0)

@@ -98,7 +98,7 @@ impl Script {
             Self::Errand => {
                 staging.world_from_camera = orbit(0.38 - 0.1 * clock.during(0.0, 8.0));
                 let rotation =
-                    UnitQuaternion::new(Vector3::z() * 0.9 * (clock.during(2.6, 3.2) - clock.during(4.8, 5.5)));
+                    UnitQuaternion::new(Vector3::z() * -0.9 * (clock.during(2.6, 3.2) - clock.during(4.8, 5.5)));
                 staging.handle(things, clock, rotation, 1.3 * (clock.during(1.4, 2.8) - clock.during(3.2, 4.8)));
             }
             Self::Fetch => staging.fetch(first, clock),
