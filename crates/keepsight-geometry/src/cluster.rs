@@ -14,7 +14,7 @@ const UPRIGHT_REACH: f32 = 3.0;
 /// Measured points that hang together in space.
 #[derive(Clone, Debug)]
 pub struct Cluster {
-    /// The pixels that measured them, row by row.
+    /// The pixels that measured them.
     pub pixels: Vec<Pixel>,
     /// The points, in the camera frame.
     pub points: Vec<Vec3>,

@@ -7,6 +7,7 @@ mod likeness;
 mod patch;
 mod ransac;
 mod registration;
+mod room;
 mod scene;
 mod sighting;
 mod solver;
@@ -15,7 +16,7 @@ mod surface;
 
 pub use bounds::OrientedBox;
 pub use cluster::Cluster;
-pub use discovery::{find_support, standing_clusters, support_under_mask};
+pub use discovery::{Flaw, Thing, find_supports, further_supports, standing_clusters, support_under_mask, things};
 pub use likeness::Likeness;
 pub use patch::{Kind, Patch};
 pub use registration::Registration;

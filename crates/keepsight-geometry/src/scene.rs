@@ -1,12 +1,15 @@
 use crate::{Pixel, Support};
 use keepsight_core::{DepthNoise, Frame, Rgb, Vec3};
 
+/// Registration leaves a band without depth along an image's sides, up to this share of its width.
+const BLIND_BAND: f32 = 0.1;
+
 /// A frame with what has been measured on it as a whole.
 #[derive(Clone, Copy, Debug)]
 pub struct Scene<'a> {
     /// The frame.
     pub frame: &'a Frame,
-    /// The planes that objects stand on; there may be none.
+    /// The planes of the room, of which there may be none. The first is the main one that objects stand on.
     pub supports: &'a [Support],
     /// The camera's depth noise.
     pub noise: DepthNoise,
@@ -48,9 +51,33 @@ impl<'a> Scene<'a> {
         self.supports.iter().any(|support| support.holds(point))
     }
 
-    /// The support that `point` is nearest to.
+    /// The support or wall that `point` is nearest to.
+    pub fn support_near(&self, point: &Vec3) -> Option<&'a Support> {
+        let near = self.supports.iter().filter(|support| support.is_under(point));
+        near.min_by(|a, b| a.height(point).abs().total_cmp(&b.height(point).abs()))
+    }
+
+    /// The level support that `point` is least far above, or else the main one.
     pub fn support_under(&self, point: &Vec3) -> Option<&'a Support> {
-        self.supports.iter().min_by(|a, b| a.height(point).abs().total_cmp(&b.height(point).abs()))
+        let main = self.supports.first()?;
+        let below = self
+            .supports
+            .iter()
+            .filter(|support| support.is_parallel(main) && support.height(point) > 0.0 && support.is_under(point));
+        below.min_by(|a, b| a.height(point).total_cmp(&b.height(point))).or(Some(main))
+    }
+
+    /// Whether nothing is measured between a pixel and a side of the image, further than `slack` pixels from it.
+    pub(crate) fn is_at_side(&self, (x, y): Pixel, slack: usize) -> bool {
+        let depths = self.frame.depth();
+        let band = (BLIND_BAND * depths.width() as f32) as usize;
+        let is_blind = |room: usize, at: &dyn Fn(usize) -> Pixel| {
+            room < band && (slack + 1..=room).all(|count| depths[at(count)] == 0.0)
+        };
+        is_blind(x, &|n| (x - n, y))
+            || is_blind(depths.width() - 1 - x, &|n| (x + n, y))
+            || is_blind(y, &|n| (x, y - n))
+            || is_blind(depths.height() - 1 - y, &|n| (x, y + n))
     }
 
     /// Whether a pixel has a step in depth on both sides, and so hangs between two surfaces.

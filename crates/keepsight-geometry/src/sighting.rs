@@ -86,6 +86,11 @@ impl Fit {
         self.matched as f32 / self.facing.max(1) as f32
     }
 
+    /// Those that the frame says nothing of, such as those outside it.
+    pub fn unmeasured(&self) -> u32 {
+        self.facing - self.matched - self.contradicted - self.hidden
+    }
+
     /// For choosing between poses. Hiding behind something earns nothing, and a contradiction outweighs a match.
     pub fn score(&self) -> f32 {
         self.matched as f32 - 2.0 * self.contradicted as f32

@@ -11,9 +11,11 @@ const SAMPLES: usize = 2000;
 /// Beyond this depth a camera's noise is larger than things on a table.
 const MAX_DEPTH: f32 = 4.0;
 /// A plane that fills less of the image than this is an object's face, or chance.
-const MIN_IMAGE_SHARE: f32 = 0.03;
+pub(crate) const MIN_IMAGE_SHARE: f32 = 0.03;
 /// Allowance for a table that is not quite flat, or that the lens bends.
 pub(crate) const UNEVENNESS: f32 = 0.0025;
+/// A keyboard or a notebook is no higher than this.
+const FLAT: f32 = 0.035;
 /// A plane that keeps this much of its share of the image from one frame to the next is still where it was.
 const KEPT_SHARE: f32 = 0.9;
 /// A wide refit's successive extra allowances: a hand-held camera moves the plane by centimetres between frames.
@@ -32,6 +34,8 @@ pub struct Support {
     pub noise: DepthNoise,
     /// The share of the image that it fills.
     share: f32,
+    /// The least and the greatest x / z and y / z at which it lies, if it is known to end.
+    pub(crate) bounds: Option<[[f32; 2]; 2]>,
 }
 
 impl Support {
@@ -51,18 +55,42 @@ impl Support {
     /// Whether `point` cannot be told from the plane.
     #[inline(always)]
     pub fn holds(&self, point: &Vec3) -> bool {
-        self.holds_within(point, 0.0)
+        self.holds_within(point, 0.0) & self.spans(point)
+    }
+
+    /// Whether it reaches as far as the line of sight through `point`.
+    #[inline(always)]
+    pub(crate) fn spans(&self, point: &Vec3) -> bool {
+        let within = |value: f32, [low, high]: [f32; 2]| (value > low * point.z) & (value < high * point.z);
+        self.bounds.is_none_or(|[across, down]| within(point.x, across) & within(point.y, down))
+    }
+
+    /// Whether it reaches to the place straight below `point`.
+    #[inline(always)]
+    pub fn is_under(&self, point: &Vec3) -> bool {
+        self.bounds.is_none() || self.spans(&(point - self.up * self.height(point)))
+    }
+
+    pub(crate) fn is_parallel(&self, other: &Self) -> bool {
+        self.up.dot(&other.up) > 0.95
+    }
+
+    /// Whether `other` is this plane, or something flat that lies on it.
+    pub fn bears(&self, other: &Self) -> bool {
+        let [x, y] = other.bounds.unwrap_or_default().map(|[low, high]| low.midpoint(high));
+        let ray = Vec3::new(x, y, 1.0);
+        self.is_parallel(other) && self.height(&(ray * -other.camera_height / other.up.dot(&ray))).abs() < FLAT
+    }
+
+    /// The same plane, with no end.
+    pub fn unbounded(&self) -> Self {
+        Self { bounds: None, ..*self }
     }
 
     #[inline(always)]
     pub(crate) fn holds_within(&self, point: &Vec3, slack: f32) -> bool {
         // Multiplied through by the depth, which spares a division for every pixel.
         (self.height(point).abs() - UNEVENNESS - slack) * point.z < 3.0 * self.noise.sigma(point.z) * self.camera_height
-    }
-
-    /// The share of the image that it fills.
-    pub fn share(&self) -> f32 {
-        self.share
     }
 
     /// The same plane after the camera has moved.
@@ -109,7 +137,13 @@ impl Support {
         }
         let w = lhs.cholesky()?.solve(&rhs).cast::<f32>();
         let camera_height = w.norm().recip();
-        camera_height.is_normal().then(|| Self { up: -w * camera_height, camera_height, noise, share: 0.0 })
+        camera_height.is_normal().then(|| Self {
+            up: -w * camera_height,
+            camera_height,
+            noise,
+            share: 0.0,
+            bounds: None,
+        })
     }
 
     /// Successive inliers are nearly always neighbours. Their difference holds the noise, but not the table's warp.

@@ -1,7 +1,7 @@
 //! Supports, discovery, registration and the solver, on simulated frames whose truth is known.
 
 use keepsight_core::{Frame, Image, Pose, Rigid, Vec3, pose, random};
-use keepsight_geometry::{Prior, Registration, Scene, Support, SurfaceModel, align, find_support, standing_clusters};
+use keepsight_geometry::{Prior, Registration, Scene, Support, SurfaceModel, align, find_supports, standing_clusters};
 use keepsight_render::{Grip, Shot, Simulation, Staging, Thing};
 
 fn table(seed: u64) -> (Simulation, Staging) {
@@ -10,8 +10,8 @@ fn table(seed: u64) -> (Simulation, Staging) {
     (simulation, staging)
 }
 
-fn support_of(shot: &Shot) -> [Support; 1] {
-    [find_support(&shot.frame, None, &mut random::stream(0, 0, 0)).unwrap()]
+fn support_of(shot: &Shot) -> Vec<Support> {
+    find_supports(&shot.frame, None, &mut random::stream(0, 0, 0))
 }
 
 #[test]
@@ -20,7 +20,7 @@ fn the_table_is_found_with_its_noise_whichever_way_up_the_camera_is() {
         let (simulation, mut staging) = table(0);
         staging.world_from_camera *= Pose::rotation(nalgebra::Vector3::z() * roll);
         let shot = simulation.shoot(&staging, 0.0).unwrap();
-        let ([support], world_from_camera) = (support_of(&shot), pose::rigid(&staging.world_from_camera));
+        let (support, world_from_camera) = (support_of(&shot)[0], pose::rigid(&staging.world_from_camera));
         let height = world_from_camera.translation.z;
         assert!((world_from_camera.rotation * support.up - Vec3::z()).norm() < 0.002);
         assert!((support.camera_height - height).abs() < 0.001);

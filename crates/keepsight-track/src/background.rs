@@ -1,12 +1,14 @@
 //! What the camera has been seeing for a while, so that what has just arrived stands out.
 
-use keepsight_core::{Camera, Image, Pose, Rigid, Vec3, pose};
+use keepsight_core::{Camera, Image, Pose, Rect, Rigid, Vec3, pose};
 use keepsight_geometry::{Pixel, Scene};
 
 /// About how many pixels of a frame are remembered.
 const CELLS: usize = 20_000;
 /// How far before the background a point must lie to be something else, besides the noise.
 const CLEARANCE: f32 = 0.012;
+/// The share of a camera's motion by which its pose may be off, what with blur and a rolling shutter.
+const MOTION_ERROR: f32 = 0.15;
 /// Seconds over which the background closes in on something that stays before it.
 const SETTLING: f64 = 2.0;
 
@@ -33,26 +35,46 @@ pub struct Background {
 
 /// The background as the present camera sees it.
 #[derive(Clone, Copy)]
-pub struct Lookout<'a>(Option<(&'a Background, Rigid)>);
+pub struct Lookout<'a> {
+    /// With the motion from this camera to that one.
+    view: Option<(&'a Background, Rigid)>,
+    /// Cells by which a look-up may miss.
+    slack: usize,
+}
 
 impl<'a> Lookout<'a> {
     pub fn new(background: Option<&'a Background>, world_from_camera: &Pose) -> Self {
-        Self(background.map(|then| (then, pose::rigid(&then.world_from_camera.inv_mul(world_from_camera)))))
+        let view = background.map(|then| (then, pose::rigid(&then.world_from_camera.inv_mul(world_from_camera))));
+        let flow = |(then, motion): (&Background, Rigid)| {
+            let (shift, turn) = pose::nudge_between(&Rigid::identity(), &motion);
+            (shift.norm() + turn.norm()) * then.camera.fx
+        };
+        Self { view, slack: (MOTION_ERROR * view.map_or(0.0, flow)).min(12.0) as usize }
     }
 
     #[inline]
     pub fn presence(&self, scene: &Scene, point: &Vec3) -> Presence {
         match self.look_up(point) {
             Some((then, cell, depth)) if then.nearest[cell].is_finite() => {
-                if then.nearest[cell] - depth > margin(scene, depth) { Presence::Arrived } else { Presence::Settled }
+                let is_behind = |cell: Pixel| then.nearest[cell] - depth > margin(scene, depth);
+                let around = || Rect::around([cell]).grown(self.slack).overlap(&then.camera.rect()).pixels(2);
+                if is_behind(cell) && (self.slack == 0 || around().all(is_behind)) {
+                    Presence::Arrived
+                } else {
+                    Presence::Settled
+                }
             }
             _ => Presence::Unknown,
         }
     }
 
+    pub fn is_new_in_view(&self, point: &Vec3) -> bool {
+        self.look_up(point).is_none()
+    }
+
     #[inline]
     fn look_up(&self, point: &Vec3) -> Option<(&'a Background, Pixel, f32)> {
-        let (then, then_from_now) = self.0.as_ref()?;
+        let (then, then_from_now) = self.view.as_ref()?;
         let point = pose::apply(then_from_now, point);
         Some((then, then.camera.pixel(&point)?, point.z))
     }

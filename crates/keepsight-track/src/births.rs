@@ -1,5 +1,6 @@
 //! Which clusters become objects.
 
+use crate::contact::HAND_REACH;
 use crate::moment::Moment;
 use crate::search;
 use crate::track::Track;
@@ -44,9 +45,13 @@ impl Newcomers {
     pub fn admit(&mut self, clusters: Vec<Cluster>, tracks: &[Track], moment: &Moment) -> Vec<Cluster> {
         let (earlier, now_ns) = (std::mem::take(&mut self.0), moment.scene.frame.stamp_ns());
         // The search must have had its turn for every missing object, lest one of them come back as a newcomer.
-        let missing = tracks.iter().filter(|track| track.is_missing()).count();
-        let wait =
-            if moment.number == 0 { 0.0 } else { REST * missing.div_ceil(2 * search::TRACKS_A_FRAME).max(1) as f64 };
+        let missing = tracks.iter().filter(|track| track.is_missing() && !track.was_left_behind()).count();
+        let wait = REST * missing.div_ceil(2 * search::TRACKS_A_FRAME).max(1) as f64;
+        // What the camera has only now turned to is in the same case as what its first frame showed.
+        let is_revealed = |cluster: &Cluster| {
+            let some = cluster.points.iter().step_by(cluster.points.len() / 32 + 1);
+            missing == 0 && 2 * some.clone().filter(|point| moment.lookout.is_new_in_view(point)).count() > some.len()
+        };
         let mut admitted = Vec::new();
         for cluster in clusters.into_iter().filter(|cluster| !tracks.iter().any(|track| crowds(track, &cluster.points)))
         {
@@ -57,7 +62,7 @@ impl Newcomers {
                     && (known.pixels / pixels).max(pixels / known.pixels) < STILL_AREA
             };
             let since_ns = earlier.iter().find(is_same).map_or(now_ns, |known| known.since_ns);
-            if now_ns.abs_diff(since_ns) as f64 / 1e9 >= wait {
+            if now_ns.abs_diff(since_ns) as f64 / 1e9 >= wait || is_revealed(&cluster) {
                 admitted.push(cluster);
             } else {
                 self.0.push(Candidate { place, pixels, since_ns });
@@ -68,6 +73,10 @@ impl Newcomers {
 }
 
 fn crowds(track: &Track, points: &[Vec3]) -> bool {
-    let is_near = track.model.bounds().grown(PERSONAL_SPACE).container(&track.camera_from_object);
+    let is_near = track
+        .model
+        .bounds()
+        .grown(if track.is_held() { HAND_REACH } else { PERSONAL_SPACE })
+        .container(&track.camera_from_object);
     track.state != State::Lost && 2 * points.iter().filter(|point| is_near(point)).count() > points.len()
 }

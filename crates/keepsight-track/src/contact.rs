@@ -1,6 +1,7 @@
 //! What each object is in contact with: a hand, or other objects.
 
 use crate::background::Presence;
+use crate::labels::RIPPLE;
 use crate::moment::Moment;
 use crate::track::Track;
 use keepsight_core::{Id, Image, State, Vec3, pose};
@@ -12,6 +13,8 @@ const TOUCH_SURFELS: usize = 100;
 const STRAY_SURFELS: usize = 2;
 /// A finger's visible side lies within this distance of what it holds.
 const FINGER: f32 = 0.018;
+/// The hand itself lies within this distance.
+pub const HAND_REACH: f32 = 0.06;
 /// The area of finger that makes a grip, in square metres. A third of it keeps one.
 const GRIP_AREA: f32 = 0.0003;
 /// Seconds for which a grip outlasts the sight of it.
@@ -97,9 +100,13 @@ fn is_gripped(track: &Track, labels: &Image<Id>, moment: &Moment) -> bool {
     let (camera, surround) = (scene.frame.camera(), bounds.grown(FINGER));
     let (rect, is_near) = (surround.rect(camera, pose), surround.container(pose));
     let stride = rect.stride_for(1500).max(2);
+    // A shiny table flickers by more than its noise.
+    let is_raised = |point: &Vec3| {
+        !scene.on_support(point) && scene.support_near(point).is_none_or(|support| support.height(point) > RIPPLE)
+    };
     let (mut arrived, mut settled) = (0.0, 0.0);
     for pixel in rect.pixels(stride).filter(|&pixel| labels[pixel] == 0) {
-        let Some(point) = scene.frame.point(pixel).filter(|point| is_near(point) && !scene.on_support(point)) else {
+        let Some(point) = scene.frame.point(pixel).filter(|point| is_near(point) && is_raised(point)) else {
             continue;
         };
         // The smeared fringe of an object is not labelled either, but it is thin.

@@ -11,7 +11,7 @@ mod segment;
 pub use claims::Claims;
 pub use keyframes::Keyframes;
 pub use palette::Palette;
-pub use segment::{Segment, Strangeness};
+pub use segment::{RIPPLE, Segment, Strangeness};
 
 use keepsight_core::{Id, Image};
 use keepsight_geometry::{Cluster, Scene};

@@ -9,7 +9,9 @@ const NEIGHBOUR_REACH: f32 = 0.02;
 
 /// What every stage may know of the frame in hand.
 pub struct Moment<'a> {
+    /// With the planes that are near the objects; and with all of them.
     pub scene: Scene<'a>,
+    pub room: Scene<'a>,
     pub settings: &'a Settings,
     /// Seconds since the frame before.
     pub elapsed: f64,

@@ -26,6 +26,9 @@ const MAX_OVERHANG: f32 = 0.2;
 /// The samples of its colour.
 const PAINTS: usize = 12;
 
+/// How far the camera's pose may have drifted while it looked away.
+const CAMERA_DRIFT: f32 = 0.25;
+
 /// The mismatch that noise gives anyway.
 const NOISE: f32 = 0.1;
 /// This many surfels agree with anything.
@@ -68,10 +71,13 @@ impl Candidate {
             && track.is_borne_out(fit, MIN_QUALITY, MIN_VISIBLE)
             && (correlates || correlation > track.usual_correlation.max(MIN_CORRELATION.2));
         let is_telling = correlates && print > TELLING_PRINT && (is_expected || fit.matched >= TELLING_SURFELS);
+        // What the camera merely turned away from is most likely still there.
+        let may_be_here = !track.was_left_behind() || shift.norm() < CAMERA_DRIFT;
         let has_its_shape = || {
             let shows_enough = fit.visible_fraction() > MIN_PLAIN_VISIBLE
                 && fit.matched as f32 > MIN_PLAIN_SHARE * track.most_matched as f32;
-            (is_expected || shows_enough)
+            may_be_here
+                && (is_expected || shows_enough)
                 && fit.fitting_distance() < MAX_MISFIT * track.usual_distance
                 && self.overhang(track, moment) < MAX_OVERHANG
         };

@@ -77,9 +77,9 @@ fn try_pose(track: &mut Track, moment: &Moment, estimate: Rigid) {
     // Particles find the place of a can far better than its spin.
     let (turned, unturned) = (polish(&estimate), polish(&track.turned_to(&estimate, predicted)));
     let best = if turned.merit > TURN_MARGIN * unturned.merit { turned } else { unturned };
-    if track.score(moment, &best.sightings)
-        > track.score(moment, &track.sightings) + SWITCH_MARGIN * best.sightings.fit.facing as f32
-    {
+    // What could not be measured, as at the image's side, may well be where it was expected.
+    let expected = track.score(moment, &track.sightings) + track.sightings.fit.unmeasured() as f32;
+    if track.score(moment, &best.sightings) > expected + SWITCH_MARGIN * best.sightings.fit.facing as f32 {
         (track.camera_from_object, track.sightings) = (best.camera_from_object, best.sightings);
     }
 }

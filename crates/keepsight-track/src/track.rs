@@ -61,6 +61,8 @@ pub struct Track {
     /// While it is not tracked.
     pub carriage: Option<Carriage>,
     pub contact: Contact,
+    /// When it was last tracked.
+    was_in_hand: bool,
     /// The frame in which it was last searched for.
     pub sought_in: u64,
     /// Seconds of probation left.
@@ -77,7 +79,7 @@ pub struct Track {
 impl Track {
     /// Starts a track on a cluster, or returns `None` if it has too little surface to follow.
     pub fn new(id: Id, moment: &Moment, cluster: &Cluster) -> Option<Self> {
-        let (scene, centroid) = (&moment.scene, cluster.centroid());
+        let (scene, centroid) = (&moment.room, cluster.centroid());
         let support = scene.support_under(&centroid);
         let axes = support.map_or_else(Rotation3::identity, |support| upright_axes(&support.up));
         let camera_from_object = Rigid::from_parts(centroid.into(), axes);
@@ -102,6 +104,7 @@ impl Track {
             unseen: 0.0,
             carriage: None,
             contact: Contact::default(),
+            was_in_hand: false,
             sought_in: 0,
             probation: 0.0,
             world_from_left: moment.world_from(&camera_from_object),
@@ -213,6 +216,11 @@ impl Track {
         self.state != State::Tracked || self.probation > 0.0
     }
 
+    /// Whether the camera has turned away from it, as far as the latest frame showed.
+    pub fn was_left_behind(&self) -> bool {
+        !self.was_in_hand && 2 * self.sightings.fit.unmeasured() > self.sightings.fit.facing
+    }
+
     /// Takes the current pose as measured, or goes back to the last one that was.
     pub fn conclude(&mut self, moment: &Moment, measured: bool) {
         if measured {
@@ -239,6 +247,7 @@ impl Track {
         self.usual_quality += (fit.quality() - self.usual_quality) * share;
         self.usual_distance += (fit.fitting_distance() - self.usual_distance) * share;
         (self.state, self.last_fit, self.unseen, self.carriage) = (State::Tracked, fit, 0.0, None);
+        self.was_in_hand = self.contact.is_gripped();
         self.most_matched = self.most_matched.max(fit.matched);
         if moment.sweeps {
             self.usual_correlation =

@@ -10,7 +10,7 @@ use crate::search::search;
 use crate::supports::{Effort, Supports};
 use crate::track::Track;
 use crate::{Method, Settings, carriage, contact, published, rescue};
-use keepsight_core::{Frame, FrameResult, Id, Image, Model, State, pose, random};
+use keepsight_core::{Frame, FrameResult, Id, Image, Model, Rigid, State, pose, random};
 use keepsight_geometry::{Registration, Scene, standing_clusters};
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -18,8 +18,6 @@ use std::time::Instant;
 
 /// Seconds between sweeps of the whole image for new objects. All other work stays near the known ones.
 const SWEEP_INTERVAL: f64 = 0.19;
-/// How far from a held object the hand on it is kept from becoming background.
-const HAND_REACH: f32 = 0.06;
 /// The most objects that one tracker holds.
 const MAX_OBJECTS: usize = 256;
 
@@ -106,7 +104,11 @@ impl Tracker {
         }
         scene.colour_offset = self.registration.offset();
         let world_from_camera = self.camera_motion.locate(&scene, elapsed);
-        let new_from_old = pose::rigid(&world_from_camera.inv_mul(&before));
+        let new_from_old = if world_from_camera == before {
+            Rigid::identity()
+        } else {
+            pose::rigid(&world_from_camera.inv_mul(&before))
+        };
         let effort = match (sweeps, self.tracks.is_empty()) {
             (false, _) => Effort::Follow,
             (true, false) => Effort::Sweep,
@@ -120,8 +122,13 @@ impl Tracker {
             effort,
             rng,
         );
+        let (near, room) = (
+            supports.near(&self.tracks),
+            Scene { colour_offset: scene.colour_offset, ..Scene::new(frame, supports.seen()) },
+        );
         let moment = Moment {
-            scene: Scene { colour_offset: scene.colour_offset, ..Scene::new(frame, supports.seen()) },
+            scene: Scene { supports: &near, ..room },
+            room,
             settings: &self.settings,
             elapsed,
             sweeps,
@@ -138,8 +145,9 @@ impl Tracker {
         self.camera_motion.remember(&moment, &labels, at_rest.collect());
         if sweeps {
             let held = self.tracks.iter().filter(|track| track.is_held());
-            let hands: Vec<_> =
-                held.map(|track| track.model.bounds().grown(HAND_REACH).container(&track.camera_from_object)).collect();
+            let hands: Vec<_> = held
+                .map(|track| track.model.bounds().grown(contact::HAND_REACH).container(&track.camera_from_object))
+                .collect();
             let (is_object, is_hand) = (|pixel| labels[pixel] != 0, |point: &_| hands.iter().any(|holds| holds(point)));
             self.background = Some(moment.lookout.renewed(
                 &moment.scene,
@@ -216,7 +224,7 @@ fn follow(
 
     let wants_clusters = newcomers.is_some() || tracks.iter().any(Track::is_missing);
     let clusters =
-        if moment.sweeps && wants_clusters { standing_clusters(&moment.scene, Some(&labels)) } else { Vec::new() };
+        if moment.sweeps && wants_clusters { standing_clusters(&moment.room, Some(&labels)) } else { Vec::new() };
     if method == Method::Surface && search(tracks, &clusters, &labels, moment, scorer) {
         segment(tracks, moment);
         paint(tracks, &mut labels);

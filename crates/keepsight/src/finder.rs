@@ -2,7 +2,7 @@
 
 use crate::{Frame, Id, Image};
 use keepsight_core::random;
-use keepsight_geometry::{Cluster, Scene, Support, find_support, standing_clusters, support_under_mask};
+use keepsight_geometry::{Cluster, Scene, find_supports, standing_clusters, support_under_mask};
 use keepsight_identify::{Unusable, View};
 use nalgebra::Point3;
 
@@ -26,7 +26,7 @@ impl Finder {
         if let Some(mask) = frame.mask() {
             return Ok(View { support: support_under_mask(frame, mask, rng), ..View::new(frame, mask) });
         }
-        let supports: [Support; 1] = [find_support(frame, None, rng).ok_or(Unusable::Absent)?];
+        let supports = find_supports(frame, None, rng);
         let scene = Scene::new(frame, &supports);
         let place = |cluster: &Cluster| Some(frame.world_from_camera()? * Point3::from(cluster.centroid().cast()));
         let mut clusters = standing_clusters(&scene, None);
@@ -41,6 +41,6 @@ impl Finder {
             return Err(if clusters.is_empty() { Unusable::Absent } else { Unusable::Several(clusters.len()) });
         };
         (self.place, self.mask) = (place(cluster), keepsight_track::mask_of(&scene, cluster));
-        Ok(View { support: Some(supports[0]), ..View::new(frame, &self.mask) })
+        Ok(View { support: scene.support_under(&cluster.centroid()).copied(), ..View::new(frame, &self.mask) })
     }
 }

@@ -13,7 +13,7 @@ const DETACHED_REACH: f32 = 0.008;
 /// Cameras smear a step in depth over up to this many pixels on each side.
 const EDGE_PX: usize = 3;
 /// How far a table's depth may wave beyond its noise.
-const RIPPLE: f32 = 0.012;
+pub const RIPPLE: f32 = 0.012;
 /// No surfel is made this close to something else, since the boundary between the two is a guess.
 const CLEARANCE_PX: usize = 2;
 
@@ -240,7 +240,7 @@ fn point_of(scene: &Scene, patch: &Patch, cell: usize) -> Vec3 {
 
 /// A shiny or blank table reads as low, level waves, and mirrors what stands on it into the space below.
 fn is_ripple(scene: &Scene, point: &Vec3, pixel: Pixel) -> bool {
-    scene.support_under(point).is_some_and(|support| {
+    scene.support_near(point).is_some_and(|support| {
         let is_level = || scene.normal(pixel, 3).is_some_and(|normal| normal.dot(&support.up) > 0.8);
         (-3.0 * RIPPLE..RIPPLE).contains(&support.height(point)) && (support.height(point) < 0.0 || is_level())
     })

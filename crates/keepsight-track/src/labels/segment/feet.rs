@@ -20,7 +20,7 @@ impl Segment {
         for _ in 0..(FOOT / camera.footprint(depth)).ceil().min(12.0) as usize {
             for cell in std::mem::take(&mut front) {
                 let parent = point_of(scene, patch, cell);
-                let Some(support) = scene.support_under(&parent) else { continue };
+                let Some(support) = scene.support_near(&parent) else { continue };
                 let lower = support.height(&parent) - MIN_DESCENT * camera.footprint(parent.z);
                 for near in patch.neighbours(cell) {
                     if self.owners[near] != Owner::Support {
@@ -59,7 +59,7 @@ impl Segment {
             }
             let rise = |&cell: &usize| {
                 let point = scene.frame.point(patch.pixel(cell))?;
-                scene.support_under(&point).map(|support| support.height(&point) / support.height_sigma(point.z))
+                scene.support_near(&point).map(|support| support.height(&point) / support.height_sigma(point.z))
             };
             let has_own_colour = || {
                 let rim = patch.row(patch.rect().top).chain(patch.row(patch.rect().bottom - 1)).step_by(stride / 8 + 1);
