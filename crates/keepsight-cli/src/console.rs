@@ -40,7 +40,8 @@ pub fn closing_summary(summary: &Summary, out: &Path) {
     for object in &summary.objects {
         let (id, first, [x, y, z]) = (object.id, object.first_frame, object.size.map(|metres| 100.0 * metres));
         let share = 100 * object.frames_tracked / (summary.frames - first);
-        let state = format!("{:?}", object.state).to_lowercase();
+        let state =
+            object.merged_into.map_or(format!("{:?}", object.state).to_lowercase(), |whole| format!("part of {whole}"));
         let name = object.name.as_ref().map(|name| format!(", {name:?}")).unwrap_or_default();
         report(&format!("{id:5}  {x:4.1} x {y:4.1} x {z:4.1}  {first:10}  {share:6}%  {state}{name}"));
     }

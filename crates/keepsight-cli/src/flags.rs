@@ -1,11 +1,13 @@
 //! What the command line may hold.
 
 pub mod naming;
+mod pointing;
 
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use keepsight::sim::{Film, Script};
 use keepsight::{FileError, Method, ReadOptions, Settings, Slice};
+pub use pointing::Pointing;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
@@ -61,8 +63,10 @@ pub struct Track {
     #[arg(long)]
     pub overlay: bool,
     /// Follow only the objects in this mask of the first frame, one for each non-zero value
-    #[arg(long, value_name = "PNG")]
+    #[arg(long, value_name = "PNG", conflicts_with_all = ["init_point", "init_box"])]
     pub init_mask: Option<PathBuf>,
+    #[command(flatten)]
+    pub pointing: Pointing,
     #[command(flatten)]
     pub reading: Reading,
     #[command(flatten)]
@@ -138,6 +142,7 @@ impl Tuning {
             method: method.unwrap_or(file.method),
             particles: self.particles.unwrap_or(file.particles),
             seed: self.seed.unwrap_or(file.seed),
+            ..file
         })
     }
 }

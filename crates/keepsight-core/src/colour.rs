@@ -71,6 +71,25 @@ pub fn ranges(rgb: Rgb) -> Ranges {
     weights
 }
 
+/// The mean [`ranges`] of a surface.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Blend(nalgebra::SVector<f32, 8>);
+
+impl Blend {
+    /// From an even spread of `colours`.
+    pub fn of(colours: impl ExactSizeIterator<Item = Rgb>) -> Self {
+        let step = colours.len() / 128 + 1;
+        let some = colours.step_by(step);
+        let share = (some.len() as f32).recip();
+        Self(some.map(|rgb| nalgebra::SVector::from(ranges(rgb)) * share).sum())
+    }
+
+    /// How much two have in common, from 0 to 1.
+    pub fn likeness(&self, other: &Self) -> f32 {
+        self.0.inf(&other.0).sum()
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

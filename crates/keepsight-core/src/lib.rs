@@ -9,6 +9,7 @@ mod image;
 mod learned;
 mod mesh;
 mod noise;
+mod pointing;
 pub mod pose;
 pub mod random;
 mod results;
@@ -19,8 +20,9 @@ pub use image::{Image, Rect};
 pub use learned::{Belief, Decision, LearnedObject, LearnedView, NextView, Portrait};
 pub use mesh::{Mesh, Paint, extent};
 pub use noise::DepthNoise;
+pub use pointing::{Pick, Workspace};
 pub use pose::{Pose, Rigid};
-pub use results::{FrameResult, Identity, Model, ModelPoint, ObjectResult, State};
+pub use results::{Event, FrameResult, Identity, Model, ModelPoint, ObjectResult, State};
 
 /// A position or direction in the precision of the per-point loops.
 pub type Vec3 = nalgebra::Vector3<f32>;

@@ -54,6 +54,26 @@ pub struct Identity {
     pub camera_from_model: Pose,
 }
 
+/// A change in which surfaces make one object, which their motion has shown.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Event {
+    /// An object came apart.
+    Split {
+        /// The larger part keeps this id and its object frame.
+        id: Id,
+        /// The new id of the other.
+        part: Id,
+    },
+    /// Two objects proved to be one.
+    Merge {
+        /// The larger one, whose id and object frame go on.
+        id: Id,
+        /// The other, which is not reported again.
+        part: Id,
+    },
+}
+
 /// Everything found in one frame.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FrameResult {
@@ -67,6 +87,8 @@ pub struct FrameResult {
     pub world_from_camera: Pose,
     /// Every object found so far, by rising id.
     pub objects: Vec<ObjectResult>,
+    /// What was split or merged in this frame.
+    pub events: Vec<Event>,
     /// Each pixel's object id, or 0.
     pub labels: Arc<Image<Id>>,
 }

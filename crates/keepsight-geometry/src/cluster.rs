@@ -2,6 +2,7 @@
 
 use crate::{Kind, Patch, Pixel, Scene};
 use disjoint::DisjointSet;
+use keepsight_core::colour::Blend;
 use keepsight_core::{Rect, Vec3};
 use rustc_hash::FxHashMap;
 
@@ -34,10 +35,22 @@ impl Cluster {
             .cast()
     }
 
+    /// The one of its pixels that is nearest to its centroid.
+    pub fn middle(&self) -> Pixel {
+        let centroid = self.centroid();
+        let distances = self.points.iter().map(|point| (point - centroid).norm_squared());
+        distances.zip(&self.pixels).min_by(|a, b| a.0.total_cmp(&b.0)).map_or((0, 0), |(_, pixel)| *pixel)
+    }
+
     /// The distance from its centroid to its furthest point.
     pub fn radius(&self) -> f32 {
         let centroid = self.centroid();
         self.points.iter().map(|point| (point - centroid).norm_squared()).fold(0.0, f32::max).sqrt()
+    }
+
+    /// Its colours.
+    pub fn blend(&self, scene: &Scene) -> Blend {
+        Blend::of(self.pixels.iter().map(|&pixel| scene.rgb(pixel)))
     }
 
     /// The block of pixels that holds it.

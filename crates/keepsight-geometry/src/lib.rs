@@ -16,7 +16,9 @@ mod surface;
 
 pub use bounds::OrientedBox;
 pub use cluster::Cluster;
-pub use discovery::{Flaw, Thing, find_supports, further_supports, standing_clusters, support_under_mask, things};
+pub use discovery::{
+    Absence, Flaw, PickError, find_supports, further_supports, picked, standing_clusters, support_under_mask,
+};
 pub use likeness::Likeness;
 pub use patch::{Kind, Patch};
 pub use registration::Registration;

@@ -211,9 +211,23 @@ impl SurfaceModel {
         self.measure();
     }
 
+    /// Takes in the surfels of another model. All then count as made at the first keyframe.
+    pub fn absorb(&mut self, other: &Self, own_from_other: &Rigid) {
+        let moved = |surfel: &Surfel| Surfel {
+            position: pose::apply(own_from_other, &surfel.position),
+            normal: pose::rotate(own_from_other, &surfel.normal),
+            ..*surfel
+        };
+        self.surfels.extend(other.confirmed().map(moved).take(MAX_SURFELS - self.surfels.len()));
+        self.surfels.iter_mut().for_each(|surfel| surfel.keyframe = 0);
+        self.measure();
+    }
+
     /// Up to `count` of the `wanted` surfels, as they are now, in the box of the whole.
-    pub fn excerpt(&self, count: usize, wanted: impl Fn(&Surfel) -> bool) -> Self {
-        let chosen: Vec<&Surfel> = self.confirmed().filter(|surfel| wanted(surfel)).collect();
+    pub fn excerpt(&self, count: usize, wanted: impl Fn(usize, &Surfel) -> bool) -> Self {
+        let chosen =
+            self.surfels.iter().enumerate().filter(|(index, surfel)| surfel.is_confirmed() && wanted(*index, surfel));
+        let chosen: Vec<&Surfel> = chosen.map(|(_, surfel)| surfel).collect();
         let surfels = chosen.iter().step_by(chosen.len() / count + 1).map(|&&surfel| surfel).collect();
         Self { surfels, bounds: self.bounds, ..Self::default() }
     }

@@ -3,7 +3,7 @@
 use keepsight_core::{
     Camera, DepthNoise, Frame, Id, Image, LearnedView, Portrait, Pose, Rect, Rigid, Vec3, colour, pose,
 };
-use keepsight_geometry::{Cluster, Pixel, Scene, Support};
+use keepsight_geometry::{Absence, Cluster, PickError, Pixel, Scene, Support};
 use nalgebra::Rotation3;
 
 /// About how many of a portrait's pixels the object covers, and the most that the block round it may have.
@@ -41,11 +41,17 @@ impl<'a> View<'a> {
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Unusable {
     /// There is no object to look at.
-    #[error("no object stands in view, wholly and apart; move the camera, or give a mask in masks/")]
-    Absent,
-    /// There is more than one.
-    #[error("{0} objects are in view; give a mask of the one to name in masks/")]
-    Several(usize),
+    #[error("no object was found: {0}")]
+    Absent(Absence),
+    /// The object of the earlier views is not among those in this one, or its mask is empty.
+    #[error("the object is not in this view")]
+    Gone,
+    /// There is more than one. Each is given as a pixel on it.
+    #[error("{} objects are in view; choose one with {}", .0.len(), Vec::from_iter(.0.iter().map(|(x, y)| format!("--init-point {x},{y}"))).join(" or "))]
+    Several(Vec<Pixel>),
+    /// The user's pick marks nothing.
+    #[error(transparent)]
+    Pick(#[from] PickError),
     /// It covers too few pixels.
     #[error("the object is too small in the image; move the camera closer")]
     TooSmall,
@@ -93,7 +99,7 @@ impl View<'_> {
             return Err(Unusable::MostlyMissing((100.0 * measured) as u8));
         }
         let body = all.and_then(|all| all.main_body(&scene)).ok_or(if outline.rect.area() == 0 {
-            Unusable::Absent
+            Unusable::Gone
         } else {
             Unusable::TooSmall
         })?;

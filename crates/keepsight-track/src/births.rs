@@ -52,8 +52,14 @@ impl Newcomers {
             let some = cluster.points.iter().step_by(cluster.points.len() / 32 + 1);
             missing == 0 && 2 * some.clone().filter(|point| moment.lookout.is_new_in_view(point)).count() > some.len()
         };
+        let is_wanted = |cluster: &Cluster| {
+            moment.settings.workspace.is_none_or(|space| space.holds(&moment.world_from_camera, &cluster.centroid()))
+        };
         let mut admitted = Vec::new();
-        for cluster in clusters.into_iter().filter(|cluster| !tracks.iter().any(|track| crowds(track, &cluster.points)))
+        for cluster in clusters
+            .into_iter()
+            .filter(is_wanted)
+            .filter(|cluster| !tracks.iter().any(|track| crowds(track, &cluster.points)))
         {
             let (place, pixels) =
                 (moment.world_from_camera * Point3::from(cluster.centroid().cast()), cluster.pixels.len() as f32);

@@ -58,7 +58,7 @@ impl Closure {
     pub fn freeze(&mut self, model: &SurfaceModel, camera_from_object: &Rigid, keyframes: usize) {
         let eye = camera_from_object.inverse().translation.vector;
         self.sides.resize_with(keyframes, || Side {
-            surfels: model.excerpt(SURFELS, |surfel| surfel.faces(&eye)),
+            surfels: model.excerpt(SURFELS, |_, surfel| surfel.faces(&eye)),
             correction: Rigid::identity(),
             direction: eye.normalize(),
             made_at: self.path,

@@ -16,12 +16,10 @@ pub use segment::{RIPPLE, Segment, Strangeness};
 use keepsight_core::{Id, Image};
 use keepsight_geometry::{Cluster, Scene};
 
-/// A mask of a cluster, with the edges and the foot that clustering leaves out.
-pub fn mask_of(scene: &Scene, cluster: &Cluster) -> Image<Id> {
+/// Writes `id` on a cluster, with the edges and the foot that clustering leaves out.
+pub fn mark(scene: &Scene, cluster: &Cluster, id: Id, mask: &mut Image<Id>) {
     let (mut claims, mut segment) = (Claims::default(), Segment::default());
     claims.by_cluster(scene, cluster);
     segment.settle(scene, &claims, std::iter::empty(), None);
-    let mut mask = scene.frame.depth().map(|_| 0);
-    segment.paint(&claims.patch, 1, &mut mask);
-    mask
+    segment.paint(&claims.patch, id, mask);
 }

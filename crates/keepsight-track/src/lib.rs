@@ -13,7 +13,9 @@ mod motion;
 mod particles;
 mod published;
 mod recognition;
+mod regroup;
 mod rescue;
+mod roster;
 mod search;
 mod settings;
 mod snapshot;
@@ -21,6 +23,6 @@ mod supports;
 mod track;
 mod tracker;
 
-pub use labels::mask_of;
+pub use labels::mark;
 pub use settings::{Method, Settings};
 pub use tracker::{TrackError, Tracker};

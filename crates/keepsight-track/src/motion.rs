@@ -65,6 +65,10 @@ impl Rest {
             if stayed { Self { seconds: self.seconds + seconds, ..*self } } else { Self { place: pose, seconds: 0.0 } };
     }
 
+    pub fn disturb(&mut self) {
+        self.seconds = 0.0;
+    }
+
     pub fn holds(&self) -> bool {
         self.seconds >= Self::SETTLING
     }

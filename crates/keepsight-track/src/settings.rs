@@ -1,3 +1,4 @@
+use keepsight_core::Workspace;
 use serde::{Deserialize, Serialize};
 
 /// How poses and labels are found.
@@ -21,6 +22,8 @@ pub struct Settings {
     pub particles: usize,
     /// Chooses the random numbers. The same input, settings and seed give the same result.
     pub seed: u64,
+    /// Objects are found only in this box. They are followed wherever they go.
+    pub workspace: Option<Workspace>,
 }
 
 impl Settings {
@@ -30,6 +33,6 @@ impl Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { method: Method::default(), particles: 100, seed: 0 }
+        Self { method: Method::default(), particles: 100, seed: 0, workspace: None }
     }
 }

@@ -11,9 +11,10 @@ use crate::moment::Moment;
 use crate::motion::{Motion, Rest};
 use crate::particles::Particle;
 use crate::recognition::Candidate;
+use crate::regroup::Cohesion;
 use keepsight_core::{Id, Pose, Rigid, State, Vec3, pose};
 use keepsight_geometry::{
-    Cluster, Fit, Likeness, Pixel, Prior, Resting, Scene, Sightings, SurfaceModel, Verdict, align,
+    Cluster, Fit, Likeness, Pixel, Prior, Resting, Scene, Sightings, Support, SurfaceModel, Verdict, align,
 };
 use nalgebra::Rotation3;
 use report::Certainty;
@@ -55,12 +56,17 @@ pub struct Track {
     /// A running mean of how well its print correlates, and the most surfels that one frame has matched.
     pub usual_correlation: f32,
     pub most_matched: u32,
+    /// The most that its usual quality has been.
+    pub best_quality: f32,
     certainty: Certainty,
     /// Seconds since it was last tracked.
     pub unseen: f64,
     /// While it is not tracked.
     pub carriage: Option<Carriage>,
     pub contact: Contact,
+    pub cohesion: Cohesion,
+    /// The user has dropped it. It is still followed, or it would be found again as a newcomer.
+    pub is_ignored: bool,
     /// When it was last tracked.
     was_in_hand: bool,
     /// The frame in which it was last searched for.
@@ -79,11 +85,44 @@ pub struct Track {
 impl Track {
     /// Starts a track on a cluster, or returns `None` if it has too little surface to follow.
     pub fn new(id: Id, moment: &Moment, cluster: &Cluster) -> Option<Self> {
-        let (scene, centroid) = (&moment.room, cluster.centroid());
+        let (mut track, scene) = (Self::blank(id, moment, upright_at(moment, &cluster.centroid())), &moment.room);
+        track.claims.by_cluster(scene, cluster);
+        track.segment.settle(scene, &track.claims, std::iter::empty(), None);
+        track.grow(scene);
+        track.observe(scene);
+        track.last_fit = track.sightings.fit;
+        track.refine(scene);
+        track.begun(scene)
+    }
+
+    /// Starts a track at `camera_from_object` on surfaces that are known already, each with its pose.
+    pub fn of_models(
+        id: Id,
+        moment: &Moment,
+        camera_from_object: Rigid,
+        models: &[(&SurfaceModel, Rigid)],
+    ) -> Option<Self> {
+        let (mut track, scene) = (Self::blank(id, moment, camera_from_object), &moment.room);
+        models.iter().for_each(|(model, pose)| track.model.absorb(model, &camera_from_object.inv_mul(pose)));
+        track.observe(scene);
+        track.last_fit = track.sightings.fit;
+        track.claims.by_surfels(scene, &track.sightings, &camera_from_object);
+        track.segment.settle(scene, &track.claims, std::iter::empty(), None);
+        track.keyframes.consider(scene, &camera_from_object, &track.claims.patch, &track.segment);
+        track.rest.disturb();
+        track.begun(scene)
+    }
+
+    fn begun(mut self, scene: &Scene) -> Option<Self> {
+        self.closure.freeze(&self.model, &self.camera_from_object, 1);
+        self.certainty = Certainty::of(&self, scene);
+        (self.last_fit.matched >= MIN_MATCHED).then_some(self)
+    }
+
+    fn blank(id: Id, moment: &Moment, camera_from_object: Rigid) -> Self {
+        let (scene, centroid) = (&moment.room, camera_from_object.translation.vector);
         let support = scene.support_under(&centroid);
-        let axes = support.map_or_else(Rotation3::identity, |support| upright_axes(&support.up));
-        let camera_from_object = Rigid::from_parts(centroid.into(), axes);
-        let mut track = Self {
+        Self {
             id,
             state: State::Tracked,
             motion: Motion::at_rest(moment.world_from(&camera_from_object)),
@@ -105,6 +144,9 @@ impl Track {
             carriage: None,
             contact: Contact::default(),
             was_in_hand: false,
+            cohesion: Cohesion::default(),
+            is_ignored: false,
+            best_quality: 0.0,
             sought_in: 0,
             probation: 0.0,
             world_from_left: moment.world_from(&camera_from_object),
@@ -112,16 +154,7 @@ impl Track {
             sightings: Sightings::default(),
             claims: Claims::default(),
             segment: Segment::default(),
-        };
-        track.claims.by_cluster(scene, cluster);
-        track.segment.settle(scene, &track.claims, std::iter::empty(), None);
-        track.grow(scene);
-        track.observe(scene);
-        track.last_fit = track.sightings.fit;
-        track.refine(scene);
-        track.closure.freeze(&track.model, &camera_from_object, 1);
-        track.certainty = Certainty::of(&track, scene);
-        (track.last_fit.matched >= MIN_MATCHED).then_some(track)
+        }
     }
 
     /// Moves the pose on to where the object should be now.
@@ -248,6 +281,7 @@ impl Track {
         self.usual_distance += (fit.fitting_distance() - self.usual_distance) * share;
         (self.state, self.last_fit, self.unseen, self.carriage) = (State::Tracked, fit, 0.0, None);
         self.was_in_hand = self.contact.is_gripped();
+        self.best_quality = self.best_quality.max(self.usual_quality.min(fit.quality()));
         self.most_matched = self.most_matched.max(fit.matched);
         if moment.sweeps {
             self.usual_correlation =
@@ -321,8 +355,11 @@ impl Track {
     }
 }
 
-/// Axes with z along `up`, and x as near to the camera's as that allows.
-fn upright_axes(up: &Vec3) -> Rotation3<f32> {
-    let y = up.cross(&Vec3::x()).try_normalize(0.1).unwrap_or_else(|| up.cross(&Vec3::y()).normalize());
-    Rotation3::from_basis_unchecked(&[y.cross(up), y, *up])
+/// A frame at `origin` with z along the support's normal, and x as near to the camera's as that allows.
+pub fn upright_at(moment: &Moment, origin: &Vec3) -> Rigid {
+    let axes = moment.room.support_under(origin).map_or_else(Rotation3::identity, |&Support { up, .. }| {
+        let y = up.cross(&Vec3::x()).try_normalize(0.1).unwrap_or_else(|| up.cross(&Vec3::y()).normalize());
+        Rotation3::from_basis_unchecked(&[y.cross(&up), y, up])
+    });
+    Rigid::from_parts((*origin).into(), axes)
 }

@@ -1,25 +1,20 @@
 //! The pipeline that each frame goes through.
 
 use crate::background::{Background, Lookout};
-use crate::births::{self, Newcomers};
 use crate::camera_motion::CameraMotion;
 use crate::jcsd::{CpuScorer, Scorer};
-use crate::labels::{Claims, Strangeness};
 use crate::moment::Moment;
-use crate::search::search;
+use crate::roster::{self, MAX_OBJECTS, Roster};
 use crate::supports::{Effort, Supports};
 use crate::track::Track;
-use crate::{Method, Settings, carriage, contact, published, rescue};
-use keepsight_core::{Frame, FrameResult, Id, Image, Model, Rigid, State, pose, random};
-use keepsight_geometry::{Registration, Scene, standing_clusters};
-use rayon::prelude::*;
+use crate::{Settings, births, contact};
+use keepsight_core::{Event, Frame, FrameResult, Id, Image, Model, Pick, Rigid, pose, random};
+use keepsight_geometry::{PickError, Registration, Scene, picked};
 use std::sync::Arc;
 use std::time::Instant;
 
 /// Seconds between sweeps of the whole image for new objects. All other work stays near the known ones.
 const SWEEP_INTERVAL: f64 = 0.19;
-/// The most objects that one tracker holds.
-const MAX_OBJECTS: usize = 256;
 
 /// Why a frame could not be tracked. The tracker is left as it was, and can take the next frame.
 #[derive(Debug, thiserror::Error)]
@@ -44,8 +39,20 @@ pub enum TrackError {
     #[error("the mask's object {0} has too few pixels with depth to follow; mark more of it, or leave it out")]
     MaskTooSmall(Id),
     /// A mask came after tracking had begun.
-    #[error("only the first frame may carry a mask")]
+    #[error("only the first frame may carry a mask; later objects are added with `add`")]
     LateMask,
+    /// A pick marks nothing.
+    #[error(transparent)]
+    Pick(#[from] PickError),
+    /// What a pick marks cannot be followed.
+    #[error("{0} marks too few pixels with depth to follow, or {MAX_OBJECTS} objects are followed already")]
+    Unfollowable(Pick),
+    /// An object was to be added in another frame than the latest.
+    #[error("an object can only be added in the frame that was last given to `step`")]
+    NotLatest,
+    /// There is no object with this id.
+    #[error("there is no object {0}")]
+    NoSuchObject(Id),
 }
 
 /// Finds the objects in a stream of frames, and follows each in 6 DoF.
@@ -56,9 +63,7 @@ pub struct Tracker {
     camera_motion: CameraMotion,
     supports: Supports,
     background: Option<Background>,
-    tracks: Vec<Track>,
-    /// `None` once a mask has said which objects to follow.
-    newcomers: Option<Newcomers>,
+    roster: Roster,
     last: Option<FrameResult>,
     since_sweep: f64,
 }
@@ -73,8 +78,7 @@ impl Tracker {
             camera_motion: CameraMotion::default(),
             supports: Supports::default(),
             background: None,
-            tracks: Vec::new(),
-            newcomers: Some(Newcomers::default()),
+            roster: Roster::open(),
             last: None,
             since_sweep: f64::INFINITY,
         }
@@ -109,7 +113,7 @@ impl Tracker {
         } else {
             pose::rigid(&world_from_camera.inv_mul(&before))
         };
-        let effort = match (sweeps, self.tracks.is_empty()) {
+        let effort = match (sweeps, self.roster.tracks.is_empty()) {
             (false, _) => Effort::Follow,
             (true, false) => Effort::Sweep,
             (true, true) => Effort::Afresh,
@@ -123,7 +127,7 @@ impl Tracker {
             rng,
         );
         let (near, room) = (
-            supports.near(&self.tracks),
+            supports.near(&self.roster.tracks),
             Scene { colour_offset: scene.colour_offset, ..Scene::new(frame, supports.seen()) },
         );
         let moment = Moment {
@@ -138,13 +142,13 @@ impl Tracker {
             earlier,
         };
         if let Some(mask) = frame.mask() {
-            (self.tracks, self.newcomers) = (tracks_in_mask(&moment, mask)?, None);
+            self.roster = Roster::of(tracks_in_mask(&moment, mask)?);
         }
-        let labels = follow(&mut self.tracks, self.newcomers.as_mut(), &moment, &*self.scorer);
-        let at_rest = self.tracks.iter().filter(|track| track.rest.holds()).map(|track| track.id);
+        let (labels, events) = self.roster.follow(&moment, &*self.scorer);
+        let at_rest = self.roster.tracks.iter().filter(|track| track.rest.holds()).map(|track| track.id);
         self.camera_motion.remember(&moment, &labels, at_rest.collect());
         if sweeps {
-            let held = self.tracks.iter().filter(|track| track.is_held());
+            let held = self.roster.tracks.iter().filter(|track| track.is_held());
             let hands: Vec<_> = held
                 .map(|track| track.model.bounds().grown(contact::HAND_REACH).container(&track.camera_from_object))
                 .collect();
@@ -163,28 +167,75 @@ impl Tracker {
             frame: number,
             stamp_ns: frame.stamp_ns(),
             world_from_camera,
-            objects: self.tracks.iter().map(|track| track.result(&camera_from_world)).collect(),
+            objects: self.roster.tracks.iter().map(|track| track.result(&camera_from_world)).collect(),
+            events,
             labels: Arc::new(labels),
             compute_ms: 1e3 * start.elapsed().as_secs_f64(),
         };
         self.since_sweep = if sweeps { 0.0 } else { self.since_sweep + elapsed };
         (self.supports, self.last) = (supports, Some(result.clone()));
-        Ok(result)
+        Ok(self.without_ignored(result))
+    }
+
+    fn without_ignored(&self, mut result: FrameResult) -> FrameResult {
+        for id in self.roster.tracks.iter().filter(|track| track.is_ignored).map(|track| track.id) {
+            result.objects.retain(|object| object.id != id);
+            result.objects.iter_mut().for_each(|object| object.touching.retain(|other| *other != id));
+            result.events.retain(|(Event::Split { id: whole, .. } | Event::Merge { id: whole, .. })| *whole != id);
+            result.labels = Arc::new(result.labels.map(|label| if label == id { 0 } else { label }));
+        }
+        result
+    }
+
+    /// Starts to follow the object that `pick` marks in the latest frame. The next result has it.
+    pub fn add(&mut self, latest: &Frame, pick: Pick) -> Result<Id, TrackError> {
+        let is_latest = |last: &&mut FrameResult| {
+            (last.stamp_ns, last.labels.width(), last.labels.height())
+                == (latest.stamp_ns(), latest.camera().width, latest.camera().height)
+        };
+        let last = self.last.as_mut().filter(is_latest).ok_or(TrackError::NotLatest)?;
+        let scene = Scene { colour_offset: self.registration.offset(), ..Scene::new(latest, self.supports.seen()) };
+        let ignored = Vec::from_iter(self.roster.tracks.iter().filter(|track| track.is_ignored).map(|track| track.id));
+        let cluster = picked(&scene, &last.labels.map(|label| if ignored.contains(&label) { 0 } else { label }), pick)?;
+        let (world_from_camera, lookout) = (last.world_from_camera, Lookout::new(None, &last.world_from_camera));
+        let moment = Moment {
+            scene,
+            room: scene,
+            settings: &self.settings,
+            elapsed: 0.0,
+            sweeps: false,
+            world_from_camera,
+            lookout,
+            number: last.frame,
+            earlier: None,
+        };
+        let (replaced, track) = (
+            last.labels[cluster.middle()],
+            self.roster.enrol(|id| Track::new(id, &moment, &cluster)).ok_or(TrackError::Unfollowable(pick))?,
+        );
+        let id = track.id;
+        roster::paint([track], Arc::make_mut(&mut last.labels));
+        self.roster.tracks.retain(|track| track.id != replaced);
+        Ok(id)
+    }
+
+    /// Stops reporting an object. It is not found again for as long as it stays in view.
+    pub fn remove(&mut self, id: Id) -> Result<(), TrackError> {
+        let track = self.roster.tracks.iter_mut().find(|track| track.id == id && !track.is_ignored);
+        track.ok_or(TrackError::NoSuchObject(id))?.is_ignored = true;
+        let finds_objects = self.roster.newcomers.is_some();
+        self.roster.tracks.retain(|track| finds_objects || !track.is_ignored);
+        Ok(())
     }
 
     /// The surface seen so far of each object, by rising id.
     pub fn models(&self) -> Vec<Model> {
-        self.tracks.iter().map(Track::export).collect()
+        self.roster.tracks.iter().filter(|track| !track.is_ignored).map(Track::export).collect()
     }
 
     /// The latest frame with what has been measured on it.
     pub fn scene<'a>(&'a self, latest: &'a Frame) -> Scene<'a> {
         Scene { colour_offset: self.registration.offset(), ..Scene::new(latest, self.supports.seen()) }
-    }
-
-    /// Whether the latest frame showed a plane for objects to stand on.
-    pub fn sees_support(&self) -> bool {
-        !self.supports.seen().is_empty()
     }
 
     /// Returns the seconds since the frame before.
@@ -201,70 +252,6 @@ impl Tracker {
             return Err(TrackError::LateMask);
         }
         Ok(now_ns.abs_diff(before_ns) as f64 / 1e9)
-    }
-}
-
-/// Pose, labels and model of every known object, then the missing ones and the new ones.
-fn follow(
-    tracks: &mut Vec<Track>,
-    newcomers: Option<&mut Newcomers>,
-    moment: &Moment,
-    scorer: &dyn Scorer,
-) -> Image<Id> {
-    let mut labels = moment.scene.frame.depth().map(|_| 0);
-    let method = moment.settings.method;
-    if moment.number > 0 {
-        match method {
-            Method::Surface => rescue::locate(tracks, moment, scorer),
-            Method::Jcsd => published::locate(tracks, moment, scorer),
-        }
-        segment(tracks, moment);
-    }
-    paint(tracks, &mut labels);
-
-    let wants_clusters = newcomers.is_some() || tracks.iter().any(Track::is_missing);
-    let clusters =
-        if moment.sweeps && wants_clusters { standing_clusters(&moment.room, Some(&labels)) } else { Vec::new() };
-    if method == Method::Surface && search(tracks, &clusters, &labels, moment, scorer) {
-        segment(tracks, moment);
-        paint(tracks, &mut labels);
-    }
-    contact::feel(tracks, &labels, moment);
-    tracks.par_iter_mut().filter(|_| moment.number > 0).for_each(|track| match method {
-        Method::Surface if track.may_learn() => track.learn(&moment.scene),
-        Method::Surface if track.state != State::Tracked => carriage::watch(track, &labels, moment),
-        Method::Surface => {}
-        Method::Jcsd => published::learn(track, moment),
-    });
-
-    let known = tracks.len();
-    for cluster in
-        newcomers.filter(|_| moment.sweeps).map_or(Vec::new(), |newcomers| newcomers.admit(clusters, tracks, moment))
-    {
-        if tracks.len() < MAX_OBJECTS {
-            tracks.extend(Track::new(tracks.len() as Id + 1, moment, &cluster));
-        }
-    }
-    paint(&tracks[known..], &mut labels);
-    labels
-}
-
-fn segment(tracks: &mut [Track], moment: &Moment) {
-    let parts = tracks.iter_mut().filter(|track| track.state == State::Tracked).map(|track| {
-        let Track { camera_from_object, model, keyframes, palette, claims, segment, .. } = track;
-        (&*claims, (segment, Strangeness { camera_from_object, bounds: model.bounds(), keyframes, palette }))
-    });
-    let (claims, segments): (Vec<&Claims>, Vec<_>) = parts.unzip();
-    segments.into_par_iter().enumerate().for_each(|(index, (segment, strangeness))| {
-        let rivals = claims[..index].iter().chain(&claims[index + 1..]).copied();
-        let strangeness = (moment.settings.method == Method::Surface).then_some(&strangeness);
-        segment.settle(&moment.scene, claims[index], rivals, strangeness);
-    });
-}
-
-fn paint(tracks: &[Track], labels: &mut Image<Id>) {
-    for track in tracks.iter().filter(|track| track.state == State::Tracked) {
-        track.segment.paint(&track.claims.patch, track.id, labels);
     }
 }
 

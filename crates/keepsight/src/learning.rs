@@ -1,9 +1,11 @@
 //! Learning objects from meshes and recordings, and keeping them in a library file.
 
-use crate::finder::Finder;
+use crate::finder::{Finder, Focus, mask_of_picks};
 use crate::{
-    Error, FileError, Frame, Id, LearnedObject, Lesson, Model, ReadOptions, Recording, Settings, State, Tracker, View,
+    Error, FileError, Frame, Id, LearnedObject, Lesson, Model, ReadOptions, Recording, Settings, State, Tracker,
+    Unusable, View,
 };
+use keepsight_geometry::{Cluster, Scene};
 use keepsight_io::{edit_library, read_mesh, read_model};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -18,13 +20,20 @@ pub struct LearnOptions {
     pub metres_per_unit: Option<f32>,
     /// For recordings.
     pub reading: ReadOptions,
+    /// Which object of a recording to learn.
+    pub focus: Focus,
     /// The least angle between the views that are kept of a recording, in radians.
     pub spacing: f32,
 }
 
 impl Default for LearnOptions {
     fn default() -> Self {
-        Self { metres_per_unit: None, reading: ReadOptions::default(), spacing: Lesson::SPACING }
+        Self {
+            metres_per_unit: None,
+            reading: ReadOptions::default(),
+            focus: Focus::default(),
+            spacing: Lesson::SPACING,
+        }
     }
 }
 
@@ -41,11 +50,7 @@ pub fn learn(name: &str, sources: &[impl AsRef<Path>], options: &LearnOptions) -
             Lesson::of_mesh(&mesh.parts, mesh.up)
         };
         if views.is_empty() {
-            return Err(FileError::new(
-                source,
-                "shows no usable view of one object; for a recording, mark it in masks/",
-            )
-            .into());
+            return Err(FileError::new(source, "shows no usable view of an object").into());
         }
         match &mut lesson {
             Some(lesson) => lesson.join(views).map_err(|error| FileError::new(source, error))?,
@@ -65,14 +70,16 @@ fn from_recording(path: &Path, options: &LearnOptions) -> Result<Lesson, Error> 
     if !matches!(frames.peek(), Some(Ok(first)) if first.world_from_camera().is_some()) {
         return by_tracking(path, frames, options);
     }
-    let (mut finder, mut lesson) = (Finder::default(), Lesson::new(options.spacing));
+    let (mut finder, mut lesson, mut first_fault) = (Finder::new(options.focus), Lesson::new(options.spacing), None);
     for frame in frames {
         let frame = frame?;
-        if let (Ok(view), Some(world_from_camera)) = (finder.view(&frame), frame.world_from_camera()) {
-            lesson.add(&view, &world_from_camera.inverse());
+        match (finder.view(&frame), frame.world_from_camera()) {
+            (Ok(view), Some(world_from_camera)) => lesson.add(&view, &world_from_camera.inverse()),
+            (Err(fault @ Unusable::Pick(_)), _) => return Err(FileError::new(path, fault).into()),
+            (view, _) => first_fault = first_fault.or(view.err()),
         }
     }
-    Ok(lesson)
+    first_fault.filter(|_| lesson.is_empty()).map_or(Ok(lesson), |fault| Err(FileError::new(path, fault).into()))
 }
 
 /// Without odometry the tracker gives the poses. The object meant is the one that is shown from many sides.
@@ -81,13 +88,30 @@ fn by_tracking(
     frames: impl Iterator<Item = Result<Frame, FileError>>,
     options: &LearnOptions,
 ) -> Result<Lesson, Error> {
-    let (mut tracker, mut lessons) = (Tracker::new(Settings::default()), BTreeMap::<Id, Lesson>::new());
+    let mut tracker = Tracker::new(Settings { workspace: options.focus.workspace, ..Settings::default() });
+    let (mut lessons, mut first_pixels) = (BTreeMap::<Id, Lesson>::new(), BTreeMap::new());
     for (number, frame) in frames.enumerate() {
         let (mut frame, given) = frame?.without_mask();
         if let Some(mask) = given.as_ref().filter(|_| number == 0) {
             frame = frame.with_mask(mask.map(|id| Id::from(id != 0)))?;
+        } else if let Some(pick) = options.focus.pick.filter(|_| number == 0) {
+            let mask = mask_of_picks(&frame, &[pick]).map_err(|fault| FileError::new(path, fault))?;
+            frame = frame.with_mask(mask)?;
         }
         let result = tracker.step(&frame)?;
+        if number == 0 {
+            let middle = |id: Id| {
+                Some((
+                    id,
+                    Cluster::of(
+                        &Scene::new(&frame, &[]),
+                        frame.camera().rect().pixels(2).filter(|&pixel| result.labels[pixel] == id),
+                    )?
+                    .middle(),
+                ))
+            };
+            first_pixels.extend(result.objects().iter().filter_map(|object| middle(object.id)));
+        }
         for object in result.objects().iter().filter(|object| object.state == State::Tracked) {
             if given.is_some() || object.visible_fraction > MIN_VISIBLE {
                 let mask = given.clone().unwrap_or_else(|| result.labels.map(|id| Id::from(id == object.id)));
@@ -99,11 +123,8 @@ fn by_tracking(
     let most = lessons.values().map(Lesson::len).max().unwrap_or(0);
     lessons.retain(|_, lesson| 2 * lesson.len() > most);
     if lessons.len() > 1 {
-        return Err(FileError::new(
-            path,
-            format!("shows {} objects equally well; mark the one to learn in masks/", lessons.len()),
-        )
-        .into());
+        let pixels = lessons.keys().filter_map(|id| first_pixels.remove(id));
+        return Err(FileError::new(path, Unusable::Several(pixels.collect())).into());
     }
     Ok(lessons.into_values().next().unwrap_or_else(|| Lesson::new(options.spacing)))
 }

@@ -55,10 +55,12 @@ mod run;
 pub mod sim;
 mod tracker;
 
+pub use finder::{Focus, mask_of_picks};
 pub use keepsight_core::{
-    Belief, Camera, Decision, Frame, FrameError, FrameResult, Id, Identity, Image, LearnedObject, Model, ModelPoint,
-    NextView, ObjectResult, Pose, Rgb, State, Vec3,
+    Belief, Camera, Decision, Event, Frame, FrameError, FrameResult, Id, Identity, Image, LearnedObject, Model,
+    ModelPoint, NextView, ObjectResult, Pick, Pose, Rgb, State, Vec3, Workspace,
 };
+pub use keepsight_geometry::{Absence, Flaw, PickError};
 pub use keepsight_identify::published::States;
 pub use keepsight_identify::{
     Descriptor, IdentifyMethod, IdentifySettings, LearnError, Lesson, Library, Reach, Unusable, View,

@@ -1,6 +1,6 @@
 //! Naming and describing the object in a series of frames.
 
-use crate::finder::Finder;
+use crate::finder::{Finder, Focus};
 use crate::{Belief, Descriptor, FileError, Frame, IdentifyMethod, IdentifySettings, Library, Unusable};
 use keepsight_identify::heat::{Graph, Kernel};
 use keepsight_identify::published;
@@ -33,6 +33,11 @@ impl Identifier {
     /// An identifier that has seen nothing yet.
     pub fn new(library: Arc<Library>, settings: IdentifySettings) -> Self {
         Self { finder: Finder::default(), identifier: keepsight_identify::Identifier::new(library, settings) }
+    }
+
+    /// The same, for one of several objects in view.
+    pub fn with_focus(self, focus: Focus) -> Self {
+        Self { finder: Finder::new(focus), ..self }
     }
 
     /// Takes the next frame. One that cannot be used changes no probability, and [`Belief::skipped`] says why.
@@ -71,8 +76,8 @@ pub struct Description {
 
 impl Describer {
     /// A describer for one method.
-    pub fn new(method: IdentifyMethod) -> Self {
-        Self { method, ..Self::default() }
+    pub fn new(method: IdentifyMethod, focus: Focus) -> Self {
+        Self { method, finder: Finder::new(focus), ..Self::default() }
     }
 
     /// Describes the object in the next frame.

@@ -1,6 +1,6 @@
 //! A whole stream, from its frames to a result folder.
 
-use crate::{Error, FileError, Frame, FrameResult, Library, ResultWriter, Settings, Summary, Tracker};
+use crate::{Absence, Error, FileError, Frame, FrameResult, Library, ResultWriter, Settings, Summary, Tracker};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -29,8 +29,8 @@ pub struct Outcome {
     pub summary: Summary,
     /// What ended it early. The results up to there are valid.
     pub stopped_by: Option<Error>,
-    /// Whether the last frame showed a plane for objects to stand on.
-    pub saw_support: bool,
+    /// Why the first frame gave no object, if it gave none.
+    pub absence: Option<Absence>,
 }
 
 impl Run {
@@ -45,9 +45,13 @@ impl Run {
     ) -> Result<Outcome, Error> {
         let mut tracker = Tracker::new(self.settings.clone());
         tracker.set_library(self.library.clone());
+        let mut absence = None;
         let mut step = |frame: Result<Frame, Error>| {
             let frame = frame?;
             let result = tracker.step(&frame)?;
+            if result.frame == 0 && result.objects.is_empty() {
+                absence = Some(tracker.absence(&frame));
+            }
             if progress(&result).is_break() { Err(Error::Interrupted) } else { Ok((frame, result)) }
         };
         let first = step(frames.next().ok_or(Error::NoFrames)?)?;
@@ -62,9 +66,7 @@ impl Run {
         };
         let summary = writer.finish(&tracker.models(), ended.as_ref().err().map(Error::to_string));
         match (summary, ended) {
-            (Ok(summary), ended) => {
-                Ok(Outcome { summary, stopped_by: ended.err(), saw_support: tracker.sees_support() })
-            }
+            (Ok(summary), ended) => Ok(Outcome { summary, stopped_by: ended.err(), absence }),
             // On a full disk both fail, and the first failure says more.
             (Err(error), ended) => Err(ended.err().unwrap_or(error.into())),
         }

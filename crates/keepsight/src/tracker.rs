@@ -1,6 +1,6 @@
 //! Tracking, and naming what is tracked.
 
-use crate::{Frame, FrameResult, Library, Model, Settings, TrackError};
+use crate::{Absence, Frame, FrameResult, Id, Library, Model, Pick, Settings, TrackError};
 use keepsight_identify::Namer;
 use std::sync::Arc;
 use std::time::Instant;
@@ -41,8 +41,18 @@ impl Tracker {
         self.tracker.models()
     }
 
-    /// Whether the latest frame showed a plane for objects to stand on.
-    pub fn sees_support(&self) -> bool {
-        self.tracker.sees_support()
+    /// Starts to follow the object that `pick` marks in the frame that was last given to [`Self::step`].
+    pub fn add(&mut self, latest: &Frame, pick: Pick) -> Result<Id, TrackError> {
+        self.tracker.add(latest, pick)
+    }
+
+    /// Stops reporting an object. It is not found again for as long as it stays in view.
+    pub fn remove(&mut self, id: Id) -> Result<(), TrackError> {
+        self.tracker.remove(id)
+    }
+
+    /// Why the frame that was last given to [`Self::step`] gave no object, if it gave none.
+    pub fn absence(&self, latest: &Frame) -> Absence {
+        Absence::of(&self.tracker.scene(latest))
     }
 }

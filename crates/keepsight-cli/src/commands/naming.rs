@@ -14,6 +14,7 @@ pub fn learn(flags: &flags::Learn) -> Result<()> {
     let options = LearnOptions {
         metres_per_unit: flags.unit.map(|unit| unit.metres()),
         reading: flags.reading.options(),
+        focus: flags.pointing.focus()?,
         spacing: flags.spacing_deg.map_or(Lesson::SPACING, |degrees| degrees.to_radians() as f32),
     };
     let object = keepsight::learn(&name, &flags.sources, &options)?;
@@ -31,7 +32,8 @@ fn contents(object: &keepsight::LearnedObject) -> String {
 
 pub fn identify(flags: &flags::Identify) -> Result<()> {
     let settings = flags.settings()?;
-    let mut identifier = Identifier::new(keepsight::open_library(&flags.library)?, settings.clone());
+    let mut identifier =
+        Identifier::new(keepsight::open_library(&flags.library)?, settings.clone()).with_focus(flags.pointing.focus()?);
     let mut frames = open(&flags.input, &ReadOptions { masks: true, ..flags.reading.options() })?;
     let bar = console::progress_bar(frames.size_hint().0)?;
     // An earlier result is only replaced once there is something to put in its place.
@@ -78,7 +80,7 @@ fn verdict(belief: &Belief) -> String {
 }
 
 pub fn describe(flags: &flags::Describe) -> Result<()> {
-    let mut describer = Describer::new(flags.method.into());
+    let mut describer = Describer::new(flags.method.into(), flags.pointing.focus()?);
     describer.with_heat = flags.heat;
     for (number, frame) in open(&flags.input, &ReadOptions { masks: true, ..flags.reading.options() })?.enumerate() {
         let mut line = describer

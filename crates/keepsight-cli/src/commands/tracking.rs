@@ -3,7 +3,7 @@
 use crate::{console, flags};
 use anyhow::{Context, Result};
 use keepsight::sim::{self, Film, Simulation, Thing};
-use keepsight::{Error, FileError, Frame, FrameResult, Run, State};
+use keepsight::{Error, FileError, Frame, FrameResult, Run, Settings, State, TrackError};
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -24,13 +24,21 @@ pub fn demo(flags: &flags::Demo) -> Result<()> {
 
 pub fn track(flags: &flags::Track) -> Result<()> {
     let library = flags.library.as_ref().map(keepsight::open_library).transpose()?;
-    let run = Run { settings: flags.tuning.settings()?, library, out: flags.out.clone(), overlays: flags.overlay };
+    let settings = flags.tuning.settings()?;
+    let settings = Settings { workspace: flags.pointing.workspace.or(settings.workspace), ..settings };
+    let run = Run { settings, library, out: flags.out.clone(), overlays: flags.overlay };
     let recording = super::open(&flags.input, &flags.reading.options())?;
     let mut mask =
         flags.init_mask.as_deref().map(|path| keepsight::read_mask(path).map(|mask| (path, mask))).transpose()?;
+    let mut picks = flags.pointing.picks();
     let frames = recording.map(|frame| match mask.take() {
         Some((path, mask)) => Ok(frame?.with_mask(mask).map_err(|error| FileError::new(path, error))?),
-        None => Ok(frame?),
+        None if picks.is_empty() => Ok(frame?),
+        None => {
+            let frame = frame?;
+            let mask = keepsight::mask_of_picks(&frame, &std::mem::take(&mut picks)).map_err(TrackError::from)?;
+            Ok(frame.with_mask(mask)?)
+        }
     });
     follow(&run, frames)
 }
@@ -48,13 +56,8 @@ fn follow(run: &Run, frames: impl Iterator<Item = Result<Frame, Error>> + Send) 
     let outcome = run.track(frames, progress)?;
 
     console::closing_summary(&outcome.summary, &run.out);
-    if outcome.summary.objects.is_empty() {
-        let cause = if outcome.saw_support {
-            "nothing stands on the table apart from the image's sides"
-        } else {
-            "no table or floor is in view; check the depth unit (--depth-scale)"
-        };
-        console::note(&format!("warning: no object was found: {cause}. --init-mask PNG says what to follow"));
+    if let Some(cause) = outcome.absence.filter(|_| outcome.summary.objects.is_empty()) {
+        console::note(&format!("warning: no object was found: {cause}"));
     }
     let frames = console::counted(outcome.summary.frames as usize, "frame");
     outcome.stopped_by.map_or(Ok(()), Err).with_context(|| format!("stopped after {frames}, whose results are valid"))

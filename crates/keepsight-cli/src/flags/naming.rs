@@ -1,6 +1,6 @@
 //! The flags of `learn`, `identify`, `describe` and `library`.
 
-use super::{Reading, Unit, positive, within};
+use super::{Pointing, Reading, Unit, positive, within};
 use clap::{Args, ValueEnum};
 use keepsight::{FileError, IdentifyMethod, IdentifySettings, Settings};
 use std::path::PathBuf;
@@ -24,6 +24,8 @@ pub struct Learn {
     /// The least angle between the views that are kept of a recording [default: 4.6]
     #[arg(long, value_name = "DEGREES", value_parser = positive)]
     pub spacing_deg: Option<f64>,
+    #[command(flatten)]
+    pub pointing: Pointing,
     #[command(flatten)]
     pub reading: Reading,
 }
@@ -66,6 +68,8 @@ pub struct Identify {
     #[arg(long, value_name = "FROM:TO", value_parser = pair, allow_hyphen_values = true)]
     blocked_deg: Vec<[f32; 2]>,
     #[command(flatten)]
+    pub pointing: Pointing,
+    #[command(flatten)]
     pub reading: Reading,
 }
 
@@ -102,6 +106,8 @@ pub struct Describe {
     /// Also print each vertex and its temperature at three times
     #[arg(long)]
     pub heat: bool,
+    #[command(flatten)]
+    pub pointing: Pointing,
     #[command(flatten)]
     pub reading: Reading,
 }

@@ -81,14 +81,9 @@ impl<'a> Bodies<'a> {
 
     /// How much of their colour two bodies have in common, from 0 to 1.
     pub fn likeness(&self, a: usize, b: usize) -> f32 {
-        let [a, b] = [a, b].map(|body| {
-            let cells = &self.list[body].cells;
-            let some = cells.iter().step_by(cells.len() / 128 + 1);
-            let share = (some.len() as f32).recip();
-            some.map(|&cell| nalgebra::SVector::from(colour::ranges(self.cells.list[cell].rgb)) * share)
-                .sum::<nalgebra::SVector<f32, 8>>()
-        });
-        a.inf(&b).sum()
+        let blend =
+            |body: usize| colour::Blend::of(self.list[body].cells.iter().map(|&cell| self.cells.list[cell].rgb));
+        blend(a).likeness(&blend(b))
     }
 
     /// The numbers of those that have cells.

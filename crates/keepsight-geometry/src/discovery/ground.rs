@@ -81,8 +81,9 @@ impl<'a> Ground<'a> {
         self.clusters(labels, |point| point.z < reach)
     }
 
+    /// The clusters of the points that are off the planes and `is_wanted`.
     #[inline(always)]
-    fn clusters(&self, labels: Option<&Image<Id>>, is_wanted: impl Fn(&Vec3) -> bool) -> Vec<Cluster> {
+    pub fn clusters(&self, labels: Option<&Image<Id>>, is_wanted: impl Fn(&Vec3) -> bool) -> Vec<Cluster> {
         let (scene, camera, mut found) = (self.scene, self.scene.frame.camera(), Vec::new());
         for y in (0..camera.height).step_by(self.stride) {
             for (x, &depth) in scene.frame.depth().row(y).iter().enumerate().step_by(self.stride) {

@@ -70,6 +70,7 @@ impl Bodies<'_> {
             flaw: flaws[&body].or_else(|| (!stands(body, survey)).then_some(Flaw::Floats)),
             sparse: survey.cluster.clone(),
             stride: self.cells.stride,
+            heap: self.list[body].heap,
         };
         surveys.iter().map(thing).collect()
     }

@@ -1,6 +1,6 @@
 //! Results as they stand in files.
 
-use keepsight_core::{FrameResult, Id, ObjectResult, Pose, State, pose};
+use keepsight_core::{Event, FrameResult, Id, ObjectResult, Pose, State, pose};
 use serde::Serialize;
 
 /// The version of a result folder's layout and fields. Added fields do not change it.
@@ -22,6 +22,7 @@ pub struct FrameRecord {
     compute_ms: f32,
     world_from_camera: Rows,
     objects: Vec<ObjectRecord>,
+    events: Vec<Event>,
 }
 
 #[derive(Serialize)]
@@ -74,6 +75,7 @@ impl From<&FrameResult> for FrameRecord {
             compute_ms: result.compute_ms as f32,
             world_from_camera: rounded(&result.world_from_camera),
             objects: result.objects.iter().map(record).collect(),
+            events: result.events.clone(),
         }
     }
 }
@@ -121,6 +123,10 @@ pub struct ObjectSummary {
     pub state: State,
     /// Its box in the last frame.
     pub size: [f32; 3],
+    /// The object that it came apart from.
+    pub split_from: Option<Id>,
+    /// The object that it proved to be a part of.
+    pub merged_into: Option<Id>,
     /// Its name in the last frame.
     pub name: Option<String>,
     /// With a name, the rows of its pose in the frame of the mesh or model that the name was learned from.
@@ -138,6 +144,8 @@ impl Summary {
                 frames_tracked: u64::from(state == State::Tracked),
                 state,
                 size,
+                split_from: None,
+                merged_into: None,
                 name: identity.as_ref().map(|identity| identity.name.clone()),
                 model_from_object: identity
                     .as_ref()
@@ -146,10 +154,20 @@ impl Summary {
             match self.objects.binary_search_by_key(&id, |object| object.id) {
                 Ok(index) => {
                     now.first_frame = self.objects[index].first_frame;
+                    now.split_from = self.objects[index].split_from;
                     now.frames_tracked += self.objects[index].frames_tracked;
                     self.objects[index] = now;
                 }
                 Err(index) => self.objects.insert(index, now),
+            }
+        }
+        for object in &mut self.objects {
+            for event in &result.events {
+                match *event {
+                    Event::Split { id, part } if part == object.id => object.split_from = Some(id),
+                    Event::Merge { id, part } if part == object.id => object.merged_into = Some(id),
+                    _ => {}
+                }
             }
         }
     }
