@@ -44,6 +44,8 @@ pub struct Surfel {
     pub colour: Vec3,
     /// The keyframe that was nearest when it was made.
     pub keyframe: u16,
+    /// Whether it is from the first view, which defined the object.
+    pub is_original: bool,
     /// Whether it was just seen close to the object's outline, where colour is mixed with the background's.
     pub(crate) near_outline: bool,
     /// How steeply its colour differs from that round it: the squared gradient, in levels a pixel.
@@ -62,6 +64,7 @@ impl Surfel {
             normal: pose::rotate(object_from_camera, &normal),
             colour: colour::levels(scene.rgb(pixel)),
             keyframe: 0,
+            is_original: false,
             near_outline: false,
             contrast: 0.0,
             weight: normal.dot(&point).powi(2) / point.norm_squared(),
@@ -175,8 +178,12 @@ impl SurfaceModel {
         let first = self.surfels.is_empty();
         let (object_from_camera, reach) = (camera_from_object.inverse(), reach_px(scene, camera_from_object));
         let made = pixels.iter().filter_map(|&pixel| Surfel::new(scene, &object_from_camera, pixel, reach));
-        let made =
-            made.map(|surfel| Surfel { keyframe, sightings: if first { SIGHTINGS_TO_CONFIRM } else { 1 }, ..surfel });
+        let made = made.map(|surfel| Surfel {
+            keyframe,
+            is_original: first,
+            sightings: if first { SIGHTINGS_TO_CONFIRM } else { 1 },
+            ..surfel
+        });
         self.surfels.extend(made.take(MAX_SURFELS - self.surfels.len()));
         if first {
             self.measure();

@@ -44,7 +44,7 @@ pub enum Unusable {
     #[error("no object was found: {0}")]
     Absent(Absence),
     /// The object of the earlier views is not among those in this one, or its mask is empty.
-    #[error("the object is not in this view")]
+    #[error("no object in this view is the one that the mask or the earlier views mean")]
     Gone,
     /// There is more than one. Each is given as a pixel on it.
     #[error("{} objects are in view; choose one with {}", .0.len(), Vec::from_iter(.0.iter().map(|(x, y)| format!("--init-point {x},{y}"))).join(" or "))]

@@ -28,6 +28,8 @@ const PAINTS: usize = 12;
 
 /// How far the camera's pose may have drifted while it looked away.
 const CAMERA_DRIFT: f32 = 0.25;
+/// Further off than that, only print that correlates this well is proof.
+const CERTAIN_CORRELATION: f32 = 0.85;
 
 /// The mismatch that noise gives anyway.
 const NOISE: f32 = 0.1;
@@ -73,6 +75,7 @@ impl Candidate {
         let is_telling = correlates && print > TELLING_PRINT && (is_expected || fit.matched >= TELLING_SURFELS);
         // What the camera merely turned away from is most likely still there.
         let may_be_here = !track.was_left_behind() || shift.norm() < CAMERA_DRIFT;
+        let is_telling = is_telling && (may_be_here || correlation > CERTAIN_CORRELATION);
         let has_its_shape = || {
             let shows_enough = fit.visible_fraction() > MIN_PLAIN_VISIBLE
                 && fit.matched as f32 > MIN_PLAIN_SHARE * track.most_matched as f32;

@@ -72,7 +72,7 @@ impl Roster {
         }
         contact::feel(&mut self.tracks, &labels, moment);
         self.tracks.par_iter_mut().filter(|_| moment.number > 0).for_each(|track| match method {
-            Method::Surface if track.may_learn() => track.learn(&moment.scene),
+            Method::Surface if track.may_learn() && !track.contact.is_wary => track.learn(&moment.scene),
             Method::Surface if track.state != State::Tracked => carriage::watch(track, &labels, moment),
             Method::Surface => {}
             Method::Jcsd => published::learn(track, moment),

@@ -30,6 +30,8 @@ const MIN_MATCHED: u32 = 10;
 const KEEP: (f32, f32) = (0.5, 0.08);
 /// Seconds for which an object that a search has found may not change its model, and a better pose is looked for.
 const PROBATION: f64 = 0.3;
+/// How far off the seam between two parts of a split may be.
+const SEAM: f32 = 0.012;
 /// The least quality at which a frame may change the model.
 const LEARN_QUALITY: f32 = 0.75;
 /// Seconds over which an object's usual fit is averaged.
@@ -106,9 +108,15 @@ impl Track {
         models.iter().for_each(|(model, pose)| track.model.absorb(model, &camera_from_object.inv_mul(pose)));
         track.observe(scene);
         track.last_fit = track.sightings.fit;
-        track.claims.by_surfels(scene, &track.sightings, &camera_from_object);
-        track.segment.settle(scene, &track.claims, std::iter::empty(), None);
+        // The keyframe rules out what is not claimed. But the seam is not known exactly, nor the side that it hid.
+        let claim = |track: &mut Self, margin: f32| {
+            track.claims.by_surfels(scene, &track.sightings, &camera_from_object);
+            track.claims.by_volume(scene, track.model.bounds().grown(margin).container(&camera_from_object));
+            track.segment.settle(scene, &track.claims, std::iter::empty(), None);
+        };
+        claim(&mut track, SEAM);
         track.keyframes.consider(scene, &camera_from_object, &track.claims.patch, &track.segment);
+        claim(&mut track, -SEAM);
         track.rest.disturb();
         track.begun(scene)
     }
@@ -335,9 +343,7 @@ impl Track {
     /// Takes the object's pixels into its model.
     pub fn learn(&mut self, scene: &Scene) {
         self.refine(scene);
-        if !self.contact.is_wary {
-            self.grow(scene);
-        }
+        self.grow(scene);
         self.closure.freeze(&self.model, &self.camera_from_object, self.keyframes.directions().len());
         self.palette.learn(&self.model, &self.segment.foreign_colours);
     }

@@ -112,14 +112,14 @@ impl Finder {
         let likeness =
             |cluster: &Cluster| self.last.map_or(Some(1.0), |last| last.likeness(&Glimpse::of(scene, cluster)));
         let mut ranked =
-            Vec::from_iter(clusters.into_iter().filter_map(|cluster| Some((likeness(&cluster)?, cluster))));
+            Vec::from_iter(clusters.into_iter().map(|cluster| (likeness(&cluster).unwrap_or(f32::MIN), cluster)));
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let best = ranked
-            .first()
-            .map(|(best, _)| *best)
-            .filter(|&best| best > MIN_LIKENESS || !self.has_rivals)
-            .ok_or(Unusable::Gone)?;
-        ranked.retain(|(likeness, _)| *likeness > best - LEAD);
+        if ranked[0].0 >= if self.has_rivals { MIN_LIKENESS } else { 0.0 } {
+            let best = ranked[0].0;
+            ranked.retain(|(likeness, _)| *likeness > best - LEAD);
+        } else if self.focus.pick.is_some() || ranked.len() == 1 {
+            return Err(Unusable::Gone);
+        }
         if ranked.len() > 1 {
             return Err(Unusable::Several(ranked.iter().map(|(_, cluster)| cluster.middle()).collect()));
         }

@@ -3,6 +3,7 @@
 mod inputs;
 mod naming;
 mod outputs;
+mod pointing;
 mod simulator;
 
 use serde_json::Value;

@@ -134,7 +134,7 @@ fn a_recording_is_learned_by_odometry_or_by_tracking_and_joins_a_mesh() {
         sides[3] > 300.0 && sides.iter().zip([15.0, 8.0, 10.0]).all(|(side, truth)| (side - truth).abs() < 2.0),
         "{listing}"
     );
-    desk.fails("learn objects.ksl scene --ignore-odometry", 1, &["4 objects", "masks/"]);
+    desk.fails("learn objects.ksl scene --ignore-odometry", 1, &["4 objects", "--init-point"]);
 }
 
 #[test]

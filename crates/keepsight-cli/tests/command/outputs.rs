@@ -8,7 +8,10 @@ fn the_result_folder_agrees_with_the_truth_and_with_itself() {
     desk.write("settings.toml", "method = \"surface\"\nparticles = 40\nseed = 3");
     let last = desk.track("scene --overlay --config settings.toml --seed 4").pop().unwrap();
     let summary = desk.json("out/summary.json");
-    assert_eq!(summary["settings"], serde_json::json!({"method": "surface", "particles": 40, "seed": 4}));
+    assert_eq!(
+        summary["settings"],
+        serde_json::json!({"method": "surface", "particles": 40, "seed": 4, "workspace": null})
+    );
     assert!(summary["complete"] == true && summary["format_version"] == 1 && summary["world_frame"] == "odometry");
     assert_eq!(desk.names_in("out/overlays").len(), FRAMES);
 

@@ -70,15 +70,17 @@ impl Bodies<'_> {
         joined.map(|pair| pair.other).or_else(|| self.outside_of(body))
     }
 
-    /// A handle or a cap: it stands on nothing, and is small beside what it touches or is over the air.
+    /// A handle or a cap: it is small and in the colour of what it touches; or it stands on nothing, and is small or
+    /// over the air.
     fn hangs(&self, &Pair { survey, body, other, border, likeness }: &Pair) -> bool {
         let floor = self.ground.floor_of(&survey.cluster);
         let is_borne = survey.is_seated() || floor.is_some_and(|floor| heights(&survey.cluster, floor).0 < MAT);
         let is_stuck_on = border.contact > 0.3 * survey.borders.values().map(|border| border.length).sum::<f32>()
             || likeness > 0.5 && border.length > 0.3 * survey.outline && self.bulge(body) < FLAT;
         let is_over_air =
-            || border.contact > 0.0 && floor.is_none_or(|floor| self.ground.floats(&survey.cluster, floor));
-        !is_borne && (self.list[body].area < 0.3 * self.list[other].area && is_stuck_on || is_over_air())
+            || border.contact > 0.0 && floor.is_some_and(|floor| self.ground.floats(&survey.cluster, floor));
+        let is_small = self.list[body].area < 0.3 * self.list[other].area;
+        is_small && border.contact > 0.0 && likeness > 0.9 || !is_borne && (is_small && is_stuck_on || is_over_air())
     }
 
     /// A sunken lid or a dent: flat, in its neighbour's colours, and framed by it.

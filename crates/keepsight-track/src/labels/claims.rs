@@ -1,7 +1,7 @@
 use crate::jcsd::Grid;
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
-use keepsight_core::{Rect, Rigid, colour};
+use keepsight_core::{Rect, Rigid, Vec3, colour};
 use keepsight_geometry::{Cluster, Kind, Patch, Scene, Sightings, SurfaceModel, Verdict};
 
 /// How far beyond a model's outline new surface is looked for.
@@ -50,6 +50,16 @@ impl Claims {
         self.start(scene, sightings.rect(), depth);
         let radius = SurfaceModel::spacing_px(scene, depth) - 1;
         dispatch!(Level::new(), simd => stamp(simd, self, scene, sightings, radius));
+    }
+
+    /// Also claims, weakly, the pixels whose points `holds`.
+    pub fn by_volume(&mut self, scene: &Scene, holds: impl Fn(&Vec3) -> bool) {
+        for pixel in
+            self.patch.rect().pixels(1).filter(|&pixel| scene.frame.point(pixel).is_some_and(|point| holds(&point)))
+        {
+            let cost = &mut self.costs[self.patch.cell(pixel)];
+            *cost = cost.min(0.99);
+        }
     }
 
     /// Replaces the costs with the paper's: a pixel goes to the descriptor under which it is likeliest.

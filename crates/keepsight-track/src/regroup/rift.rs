@@ -8,7 +8,7 @@ use keepsight_geometry::{Prior, Sightings, SurfaceModel, Verdict, align};
 /// The surfels that the second pose is found on.
 const SURFELS: usize = 600;
 /// Each pose must alone explain this many surfels, and this share of those that face the camera.
-const MIN_PART: (usize, f32) = (40, 0.1);
+const MIN_PART: (usize, f32) = (60, 0.1);
 /// The second must explain this share of what the first gets wrong.
 const MIN_MENDED: f32 = 0.7;
 /// How far the two parts must have moved against each other.
@@ -23,6 +23,8 @@ const LANDMARKS: usize = 150;
 pub struct Rift {
     world_from_object: Pose,
     motion: Pose,
+    /// Whether the frame before proved it too. One blurred frame can prove anything.
+    was_proven: bool,
 }
 
 /// A model in two, each part with the pose of the frame that they shared.
@@ -30,7 +32,7 @@ pub type Parts = [(SurfaceModel, Rigid); 2];
 
 impl Rift {
     pub fn at(world_from_object: Pose) -> Self {
-        Self { world_from_object, motion: Pose::identity() }
+        Self { world_from_object, motion: Pose::identity(), was_proven: false }
     }
 
     /// Follows the second pose into this frame. Returns the parts, the larger first, once they are proven.
@@ -64,8 +66,10 @@ impl Rift {
             .into_iter()
             .max_by_key(|(second, _)| mended(second))?;
         let world_from_object = moment.world_from(&pose);
-        *self = Self { motion: world_from_object * self.world_from_object.inverse(), world_from_object };
+        let motion = world_from_object * self.world_from_object.inverse();
+        let before = std::mem::replace(self, Self { motion, world_from_object, was_proven: false });
 
+        // What grew on later may be a finger, and must not become an object.
         let only = |right: &[i8], wrong: &[i8]| {
             Vec::from_iter(
                 track
@@ -73,7 +77,7 @@ impl Rift {
                     .surfels()
                     .iter()
                     .zip(right.iter().zip(wrong))
-                    .filter(|(_, (right, wrong))| **right > 0 && **wrong < 0)
+                    .filter(|(surfel, (right, wrong))| surfel.is_original && **right > 0 && **wrong < 0)
                     .map(|(surfel, _)| surfel.position),
             )
         };
@@ -81,7 +85,7 @@ impl Rift {
         let least = MIN_PART.0.max((MIN_PART.1 * track.sightings.fit.facing as f32) as usize);
         let centre = parts[1].iter().sum::<Vec3>() / parts[1].len() as f32;
         let slip = (pose::apply(&pose, &centre) - pose::apply(&track.camera_from_object, &centre)).norm();
-        let refuted = first.iter().zip(&second).filter(|&(&first, &second)| first < 0 && second < 0).count();
+        let refuted = only(&first.iter().map(|verdict| -verdict).collect::<Vec<_>>(), &second).len();
         let is_mended = parts[1].len() as f32 > MIN_MENDED * (parts[1].len() + refuted) as f32;
         if parts.iter().any(|part| part.len() < least) || slip < MIN_SLIP || !is_mended {
             return None;
@@ -100,7 +104,8 @@ impl Rift {
             landmarks[side].iter().filter(|position| side_of(position) == side).count() as f32
                 / landmarks[side].len() as f32
         };
-        if apart(0).min(apart(1)) < MIN_APART {
+        self.was_proven = apart(0).min(apart(1)) > MIN_APART;
+        if !(self.was_proven && before.was_proven) {
             return None;
         }
         let sides = Vec::from_iter(track.model.surfels().iter().map(|surfel| side_of(&surfel.position)));

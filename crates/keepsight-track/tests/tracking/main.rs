@@ -2,6 +2,7 @@
 
 mod common;
 mod permanence;
+mod regrouping;
 
 use common::{Run, film, restamped, simulation, without_colour};
 use keepsight_core::{Camera, Frame, FrameResult, Image, ObjectResult, Pose, State, Vec3, pose, random};
