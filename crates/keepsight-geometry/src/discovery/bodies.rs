@@ -65,7 +65,7 @@ impl<'a> Bodies<'a> {
             let number = *numbers[piece].get_or_insert(list.len());
             list.resize_with(list.len().max(number + 1), || Body { heap: cells.list[cell].heap, ..Body::default() });
             list[number].cells.push(cell);
-            list[number].area += cells.area(cell);
+            list[number].area += cells.pitch(cell).powi(2);
             number
         };
         let owners = pieces.iter().enumerate().map(&mut place).collect();

@@ -32,7 +32,7 @@ impl Bodies<'_> {
                 && across.dot(&(one.normal + other.normal)).abs() < 2.0 * IN_LINE;
             let vote =
                 votes.entry((self.owners[a].min(self.owners[b]), self.owners[a].max(self.owners[b]))).or_default();
-            *if continues { &mut vote.0 } else { &mut vote.1 } += cells.area(cell).sqrt();
+            *if continues { &mut vote.0 } else { &mut vote.1 } += cells.pitch(cell);
         }
         let firsts = Vec::from_iter(self.list.iter().map(|body| body.cells[0]));
         for ((a, b), (width, against)) in votes {
@@ -50,7 +50,7 @@ impl Bodies<'_> {
             return None;
         }
         let mut nearest = here.point.z;
-        for count in 1..(MAX_SPAN / cells.area(cell).sqrt()) as usize {
+        for count in 1..(MAX_SPAN / cells.pitch(cell)) as usize {
             let [x, y] = [(here.pixel.0, way[0]), (here.pixel.1, way[1])]
                 .map(|(at, step)| at + step as usize * count * cells.stride);
             let Some(point) = Some((x, y))

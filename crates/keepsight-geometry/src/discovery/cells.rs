@@ -8,6 +8,8 @@ const FOLD_REACH: f32 = 0.011;
 
 pub struct Cell {
     pub pixel: Pixel,
+    /// Its column and row in the grid.
+    place: [u16; 2],
     pub point: Vec3,
     pub normal: Vec3,
     pub rgb: Rgb,
@@ -21,6 +23,7 @@ pub struct Cells<'a> {
     pub scene: &'a Scene<'a>,
     pub heaps: &'a [Cluster],
     pub stride: usize,
+    radians_apart: f32,
     pub list: Vec<Cell>,
     /// Each place's cell, counted from 1.
     places: Image<u32>,
@@ -29,6 +32,7 @@ pub struct Cells<'a> {
 /// A step in the grid.
 pub type Way = [isize; 2];
 pub const ONWARD: [Way; 2] = [[1, 0], [0, 1]];
+const LINES: [Way; 4] = [[1, 0], [0, 1], [1, 1], [1, -1]];
 pub const AROUND: [Way; 4] = [[1, 0], [0, 1], [-1, 0], [0, -1]];
 
 impl<'a> Cells<'a> {
@@ -41,6 +45,7 @@ impl<'a> Cells<'a> {
                 let point = camera.point(x, y, smoothed(scene, (x, y), point.z, stride));
                 list.push(Cell {
                     pixel: (x, y),
+                    place: [(x / stride) as u16, (y / stride) as u16],
                     point,
                     normal: -point.normalize(),
                     rgb: scene.rgb((x, y)),
@@ -51,28 +56,30 @@ impl<'a> Cells<'a> {
                 places[(x / stride, y / stride)] = list.len() as u32;
             }
         }
-        let mut cells = Self { scene, heaps, stride, list, places };
-        (0..cells.list.len()).for_each(|cell| cells.measure(cell));
+        let mut cells =
+            Self { scene, heaps, stride, radians_apart: stride as f32 * camera.footprint(1.0), list, places };
+        let links = cells.links();
+        (0..cells.list.len()).for_each(|cell| cells.measure(cell, &links));
         cells
     }
 
     /// The cell `count` steps away.
     #[inline(always)]
     pub fn along(&self, cell: usize, [right, down]: Way, count: usize) -> Option<usize> {
-        let (x, y) = self.list[cell].pixel;
-        let moved = |at: usize, by: isize| (at as u32 / self.stride as u32) as isize + by * count as isize;
-        let (column, row) = (moved(x, right) as usize, moved(y, down) as usize);
-        (column < self.places.width() && row < self.places.height())
-            .then(|| (self.places[(column, row)] as usize).checked_sub(1))
-            .flatten()
+        let [column, row] = self.list[cell].place;
+        let column = usize::from(column).wrapping_add_signed(right * count as isize);
+        let row = usize::from(row).wrapping_add_signed(down * count as isize);
+        if column >= self.places.width() || row >= self.places.height() {
+            return None;
+        }
+        (self.places[(column, row)] as usize).checked_sub(1)
     }
 
-    /// Whether two cells `count` steps apart are on one surface, with no step in depth between them.
+    /// Whether two neighbouring cells are on one surface, with no step in depth between them.
     #[inline(always)]
-    pub fn are_joined(&self, a: usize, b: usize, count: usize) -> bool {
-        let (a, b) = (self.list[a].point.z, self.list[b].point.z);
-        (a - b).abs()
-            < (3 * count * self.stride) as f32 * self.scene.frame.camera().footprint(a) + self.scene.noise.sigma(a)
+    pub fn are_joined(&self, a: usize, b: usize) -> bool {
+        let depth = self.list[a].point.z;
+        (depth - self.list[b].point.z).abs() < 3.0 * self.pitch(a) + self.scene.noise.sigma(depth)
     }
 
     /// The cells of one heap.
@@ -81,37 +88,47 @@ impl<'a> Cells<'a> {
         first..first + self.heaps[heap].pixels.len()
     }
 
-    /// The area that a cell covers, seen square on.
-    pub fn area(&self, cell: usize) -> f32 {
-        (self.stride as f32 * self.scene.frame.camera().footprint(self.list[cell].point.z)).powi(2)
+    /// The width that a cell covers, seen square on.
+    #[inline(always)]
+    pub fn pitch(&self, cell: usize) -> f32 {
+        self.radians_apart * self.list[cell].point.z
     }
 
-    fn measure(&mut self, cell: usize) {
-        let centre = self.list[cell].point;
-        let reach = FOLD_REACH + self.scene.noise.sigma(centre.z);
-        let steps = ((reach / self.area(cell).sqrt()).round() as usize).clamp(2, 6);
-        let arm = |way: Way| {
-            let (mut end, mut count) = (cell, 0);
-            while let Some(next) =
-                self.along(end, way, 1).filter(|&next| count < steps && self.are_joined(end, next, 1))
-            {
-                (end, count) = (next, count + 1);
-            }
-            (self.list[end].point - centre, count)
-        };
-        let arms = [[1, 0], [0, 1], [1, 1], [1, -1]].map(|[right, down]| (arm([right, down]), arm([-right, -down])));
-        let chord = |line: usize| arms[line].0.0 - arms[line].1.0;
-        let normal = chord(1).cross(&chord(0)).try_normalize(f32::MIN_POSITIVE).unwrap_or(self.list[cell].normal);
-        let (mut crease, mut ridge) = (0.0f32, 0.0f32);
-        for ((one, one_count), (other, other_count)) in arms {
-            if one_count.min(other_count) >= 2 {
-                let bend = one.normalize() + other.normalize();
-                let sharpest = if bend.dot(&centre) < 0.0 { &mut crease } else { &mut ridge };
-                *sharpest = sharpest.max(bend.norm());
+    /// Each cell's neighbour on its own surface, in each of [`LINES`] and then against each; or else the cell itself.
+    fn links(&self) -> Vec<[u32; 8]> {
+        let mut links = Vec::from_iter((0..self.list.len() as u32).map(|cell| [cell; 8]));
+        for cell in 0..self.list.len() {
+            for (line, way) in LINES.into_iter().enumerate() {
+                if let Some(next) = self.along(cell, way, 1).filter(|&next| self.are_joined(cell, next)) {
+                    (links[cell][line], links[next][line + LINES.len()]) = (next as u32, cell as u32);
+                }
             }
         }
+        links
+    }
+
+    fn measure(&mut self, cell: usize, links: &[[u32; 8]]) {
+        let centre = self.list[cell].point;
+        let reach = FOLD_REACH + self.scene.noise.sigma(centre.z);
+        let steps = ((reach / self.pitch(cell) + 0.5) as usize).clamp(2, 6);
+        let (mut ends, mut counts) = ([cell as u32; 8], [0; 8]);
+        for _ in 0..steps {
+            for way in 0..8 {
+                let next = links[ends[way] as usize][way];
+                (counts[way], ends[way]) = (counts[way] + u8::from(next != ends[way]), next);
+            }
+        }
+        let arm = |way: usize| self.list[ends[way] as usize].point - centre;
+        let normal = (arm(1) - arm(5)).cross(&(arm(0) - arm(4))).try_normalize(f32::MIN_POSITIVE);
+        let (mut crease, mut ridge) = (0.0f32, 0.0f32);
+        for line in (0..LINES.len()).filter(|&line| counts[line].min(counts[line + 4]) >= 2) {
+            let (one, other) = (arm(line), arm(line + 4));
+            let bend = one * one.norm().recip() + other * other.norm().recip();
+            let sharpest = if bend.dot(&centre) < 0.0 { &mut crease } else { &mut ridge };
+            *sharpest = sharpest.max(bend.norm_squared());
+        }
         let cell = &mut self.list[cell];
-        (cell.normal, cell.crease, cell.ridge) = (normal, crease, ridge);
+        (cell.normal, cell.crease, cell.ridge) = (normal.unwrap_or(cell.normal), crease.sqrt(), ridge.sqrt());
     }
 }
 

@@ -101,7 +101,7 @@ impl Bodies<'_> {
             is_full_contact && likeness > 0.35 && smoothness + 0.35 * same_paint + 0.25 * likeness > CONTINUITY;
         let is_one_paint = likeness > 0.8 && smoothness > 0.5;
         let is_one_face = likeness > 0.85 && smoothness + 0.35 * same_paint > 0.95;
-        border.contact * self.cells.area(self.list[body].cells[0]).sqrt() > 1.3 * self.width(body)
+        border.contact * self.cells.pitch(self.list[body].cells[0]) > 1.3 * self.width(body)
             && (is_one_face || (is_limb || is_one_paint) && is_round())
     }
 

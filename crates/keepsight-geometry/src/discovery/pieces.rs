@@ -18,7 +18,7 @@ pub fn cut(cells: &Cells) -> Vec<usize> {
     let (list, mut links, mut steps) = (&cells.list, Vec::new(), Vec::new());
     for (a, b) in (0..list.len()).flat_map(|cell| ONWARD.map(|way| (cell, cells.along(cell, way, 1)))) {
         match b {
-            Some(b) if cells.are_joined(a, b, 1) => {
+            Some(b) if cells.are_joined(a, b) => {
                 let paint = colour::difference(&colour::levels(list[a].rgb), list[b].rgb) / colour::SAME_PAINT;
                 let bend = list[a].crease + list[b].crease + 0.5 * (list[a].ridge + list[b].ridge);
                 links.push(((bend + 0.3 * paint.min(1.0)).to_bits(), a as u32, b as u32));

@@ -25,7 +25,8 @@ fn two_flush_boxes_are_split_when_either_moves_and_the_larger_keeps_the_id() {
     let mut things = [7, 8].map(|seed| Thing::samples(seed).remove(0));
     things[1].meshes.iter_mut().flat_map(|mesh| &mut mesh.vertices).for_each(|vertex| vertex.x *= 0.6);
     let simulation = Simulation::new(things.into(), 7);
-    for shifts in [[0.0, 0.12], [-0.12, 0.0]] {
+    // Far enough for the camera to see the side that the other box hid.
+    for shifts in [[0.0, 0.25], [-0.25, 0.0]] {
         let shots = film(&simulation, 1.2, |time| {
             let [large, small] = shifts.map(|shift| shift * (time - 0.3).max(0.0));
             staged(
