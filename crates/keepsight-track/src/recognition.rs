@@ -1,5 +1,6 @@
 //! Whether a pose that a missing object might have is proof that it is there.
 
+use crate::background::Presence;
 use crate::moment::Moment;
 use crate::track::Track;
 use keepsight_core::{Rigid, colour, pose};
@@ -73,9 +74,10 @@ impl Candidate {
             && track.is_borne_out(fit, MIN_QUALITY, MIN_VISIBLE)
             && (correlates || correlation > track.usual_correlation.max(MIN_CORRELATION.2));
         let is_telling = correlates && print > TELLING_PRINT && (is_expected || fit.matched >= TELLING_SURFELS);
-        // What the camera merely turned away from is most likely still there.
-        let may_be_here = !track.was_left_behind() || shift.norm() < CAMERA_DRIFT;
-        let is_telling = is_telling && (may_be_here || correlation > CERTAIN_CORRELATION);
+        // What no hand took and the camera merely turned away from is most likely still there.
+        let is_near = shift.norm() < CAMERA_DRIFT;
+        let is_telling = is_telling && (is_near || !track.was_left_behind() || correlation > CERTAIN_CORRELATION);
+        let may_be_here = is_near || track.was_in_hand || self.has_arrived(moment);
         let has_its_shape = || {
             let shows_enough = fit.visible_fraction() > MIN_PLAIN_VISIBLE
                 && fit.matched as f32 > MIN_PLAIN_SHARE * track.most_matched as f32;
@@ -85,6 +87,14 @@ impl Candidate {
                 && self.overhang(track, moment) < MAX_OVERHANG
         };
         fits && (is_telling || has_its_shape())
+    }
+
+    /// Whether the camera saw its place empty a moment ago.
+    fn has_arrived(&self, moment: &Moment) -> bool {
+        let matches = self.sightings.list.iter().filter(|seen| seen.verdict == Verdict::Match);
+        let points = matches.filter_map(|seen| moment.scene.frame.point(seen.pixel()));
+        4 * points.filter(|point| moment.lookout.presence(&moment.scene, point) == Presence::Arrived).count()
+            > self.sightings.fit.matched as usize
     }
 
     /// The area of the object's own colours where it is known not to reach, as a share of the area that it covers.

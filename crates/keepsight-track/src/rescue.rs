@@ -28,7 +28,9 @@ pub fn locate(tracks: &mut [Track], moment: &Moment, scorer: &dyn Scorer) {
     tracks.par_iter_mut().for_each(|track| {
         track.predict(moment);
         if track.state != State::Lost || track.unseen < EAGER || moment.sweeps {
-            track.camera_from_object = track.aligned_from(moment, &track.camera_from_object);
+            let aligned = track.aligned_from(moment, &track.camera_from_object);
+            track.camera_from_object =
+                if is_credible(track, moment, &aligned) { aligned } else { track.camera_from_object };
         }
         track.observe(&moment.scene);
     });
@@ -79,7 +81,20 @@ fn try_pose(track: &mut Track, moment: &Moment, estimate: Rigid) {
     let best = if turned.merit > TURN_MARGIN * unturned.merit { turned } else { unturned };
     // What could not be measured, as at the image's side, may well be where it was expected.
     let expected = track.score(moment, &track.sightings) + track.sightings.fit.unmeasured() as f32;
-    if track.score(moment, &best.sightings) > expected + SWITCH_MARGIN * best.sightings.fit.facing as f32 {
+    if track.score(moment, &best.sightings) > expected + SWITCH_MARGIN * best.sightings.fit.facing as f32
+        && is_credible(track, moment, &best.camera_from_object)
+    {
         (track.camera_from_object, track.sightings) = (best.camera_from_object, best.sightings);
     }
+}
+
+/// Something that lay untouched seldom leaps, so that needs the same proof as a find.
+fn is_credible(track: &Track, moment: &Moment, camera_from_object: &Rigid) -> bool {
+    let leap = (camera_from_object.translation.vector
+        - moment.camera_from(&track.motion.world_from_object).translation.vector)
+        .norm();
+    track.was_in_hand
+        || !track.rest.holds()
+        || leap < track.model.bounds().radius() / 2.0
+        || Candidate::at(track, moment, *camera_from_object).is_proof(track, moment)
 }

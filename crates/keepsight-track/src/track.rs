@@ -70,7 +70,7 @@ pub struct Track {
     /// The user has dropped it. It is still followed, or it would be found again as a newcomer.
     pub is_ignored: bool,
     /// When it was last tracked.
-    was_in_hand: bool,
+    pub was_in_hand: bool,
     /// The frame in which it was last searched for.
     pub sought_in: u64,
     /// Seconds of probation left.
@@ -234,8 +234,12 @@ impl Track {
 
     /// For choosing between poses. A twin next door fits as well as the object, so matches on a neighbour count against.
     pub fn score(&self, moment: &Moment, sightings: &Sightings) -> f32 {
+        sightings.fit.score() - 3.0 * self.matches_on_others(moment, sightings) as f32
+    }
+
+    fn matches_on_others(&self, moment: &Moment, sightings: &Sightings) -> usize {
         let matches = sightings.list.iter().filter(|seen| seen.is_evidence() && seen.verdict == Verdict::Match);
-        sightings.fit.score() - 3.0 * matches.filter(|seen| moment.was_anothers(seen.pixel(), self.id)).count() as f32
+        matches.filter(|seen| moment.was_anothers(seen.pixel(), self.id)).count()
     }
 
     /// Whether a fit reaches this share of the usual quality, and this visible fraction.
@@ -248,6 +252,8 @@ impl Track {
     /// Whether the current pose is good enough to call the object tracked. Taking it up again needs more.
     pub fn is_measured(&self, moment: &Moment) -> bool {
         self.is_borne_out(&self.sightings.fit, KEEP.0, KEEP.1)
+            && (self.contact.touching.is_empty()
+                || 2 * self.matches_on_others(moment, &self.sightings) < self.sightings.fit.matched as usize)
             && (self.state == State::Tracked
                 || Candidate::at(self, moment, self.camera_from_object).is_proof(self, moment))
     }

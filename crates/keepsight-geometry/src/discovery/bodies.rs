@@ -10,6 +10,8 @@ use std::collections::BTreeMap;
 const GAP_CELLS: usize = 4;
 /// Neighbouring surfaces this close are in contact.
 const CONTACT: f32 = 0.015;
+/// The bulge, either way, that noise does not give.
+const SHAPED: f32 = 0.25;
 /// Cosine of 25 degrees: nothing rests on a steeper surface.
 const LEVEL: f32 = 0.9;
 
@@ -47,6 +49,8 @@ pub struct Body {
     pub cells: Vec<usize>,
     pub area: f32,
     pub heap: usize,
+    /// The area of those of its pieces that are plainly convex or hollow by themselves.
+    pub shaped_area: f32,
 }
 
 pub struct Bodies<'a> {
@@ -69,7 +73,12 @@ impl<'a> Bodies<'a> {
             number
         };
         let owners = pieces.iter().enumerate().map(&mut place).collect();
-        Self { cells, ground, list, owners }
+        let mut bodies = Self { cells, ground, list, owners };
+        for piece in 0..bodies.list.len() {
+            bodies.list[piece].shaped_area =
+                if bodies.bulge(piece).abs() > SHAPED { bodies.list[piece].area } else { 0.0 };
+        }
+        bodies
     }
 
     pub fn join(&mut self, gone: usize, kept: usize) {
@@ -77,6 +86,7 @@ impl<'a> Bodies<'a> {
         body.cells.iter().for_each(|&cell| self.owners[cell] = kept);
         self.list[kept].cells.extend(body.cells);
         self.list[kept].area += body.area;
+        self.list[kept].shaped_area += body.shaped_area;
     }
 
     /// How much of their colour two bodies have in common, from 0 to 1.

@@ -102,13 +102,20 @@ impl<'a> Ground<'a> {
     }
 
     /// How much stands on a plane, by the root of each area: several small things say more than one chair.
+    /// A low bump says little.
     pub fn evidence(&self, heaps: &[Cluster], plane: &Support) -> f32 {
         let stands = |heap: &&Cluster| {
             self.flaw_of_size(heap).is_none()
-                && (-MAT..2.0 * MAT).contains(&heights(heap, plane).0)
+                && (-MAT..1.5 * MAT).contains(&heights(heap, plane).0)
                 && self.flaw_on(heap, plane).is_none()
         };
-        heaps.iter().filter(stands).map(|heap| (heap.pixels.len() as f32).sqrt() * self.stride as f32).sum()
+        heaps
+            .iter()
+            .filter(stands)
+            .map(|heap| {
+                (heap.pixels.len() as f32).sqrt() * self.stride as f32 * (heights(heap, plane).1 / (4.0 * MAT)).min(1.0)
+            })
+            .sum()
     }
 
     /// The support that a cluster is least far above.
@@ -142,7 +149,7 @@ impl<'a> Ground<'a> {
     /// Why a cluster is no object that stands on `floor`.
     pub fn flaw_on(&self, cluster: &Cluster, floor: &Support) -> Option<Flaw> {
         self.flaw_of_height(cluster, floor)
-            .or_else(|| (self.floats(cluster, floor) || !self.surrounds(cluster, floor)).then_some(Flaw::Floats))
+            .or_else(|| (self.floats(cluster, floor) || !self.surrounds(cluster, floor, false)).then_some(Flaw::Floats))
     }
 
     pub fn flaw_of_height(&self, cluster: &Cluster, floor: &Support) -> Option<Flaw> {
@@ -183,12 +190,13 @@ impl<'a> Ground<'a> {
     }
 
     /// The plane goes on past the table's edge, where it cuts through chairs and walls that it does not bear.
-    pub fn surrounds(&self, cluster: &Cluster, floor: &Support) -> bool {
+    /// A cluster that is `suspect` must be well away from that edge.
+    pub fn surrounds(&self, cluster: &Cluster, floor: &Support, suspect: bool) -> bool {
         let (up, centroid) = (floor.up, cluster.centroid());
         let radius = cluster.points.iter().map(|point| (point - centroid).cross(&up).norm()).fold(0.0, f32::max);
         let (foot, outward) =
             (centroid - up * floor.height(&centroid), up.cross(&Vec3::ith(up.iamin(), 1.0)).normalize());
-        let is_tall = heights(cluster, floor).1 > 1.5 * MAT;
+        let may_be_at_edge = heights(cluster, floor).1 > 1.5 * MAT && !suspect;
         let verdict = |margins: [f32; 3]| {
             let (mut places, mut solid, mut void) = (0, 0, 0);
             for (step, margin) in (0..16).flat_map(|step| margins.map(|margin| (step, margin))) {
@@ -201,7 +209,7 @@ impl<'a> Ground<'a> {
             // At a table's corner a quarter of the ring is solid. But stereo cameras raise a low ridge along a table's
             // edge, so something flat has to be well away from it.
             (8 * (solid + void) >= places)
-                .then_some(8 * solid >= places && if is_tall { 3 * solid >= void } else { solid >= 4 * void })
+                .then_some(8 * solid >= places && if may_be_at_edge { 3 * solid >= void } else { solid >= 4 * void })
         };
         SURROUNDS.into_iter().find_map(verdict).unwrap_or(false)
     }

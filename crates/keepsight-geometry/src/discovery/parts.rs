@@ -17,7 +17,7 @@ const RIM_HEIGHT: f32 = 0.012;
 /// A solid stands before its surroundings along at least this share of its outline.
 const MIN_OWN_OUTLINE: f32 = 0.15;
 /// The roundness above which a piece is no box.
-pub const ROUND: f32 = 0.18;
+const ROUND: f32 = 0.18;
 /// How smoothly, and in how like a colour, a limb must run into its body.
 const CONTINUITY: f32 = 0.93;
 
@@ -100,9 +100,24 @@ impl Bodies<'_> {
         let is_limb =
             is_full_contact && likeness > 0.35 && smoothness + 0.35 * same_paint + 0.25 * likeness > CONTINUITY;
         let is_one_paint = likeness > 0.8 && smoothness > 0.5;
-        let is_one_face = likeness > 0.85 && smoothness + 0.35 * same_paint > 0.95;
+        let is_one_face = likeness > 0.8 && smoothness + 0.35 * same_paint > 0.95;
+        // Motion mends a wrong join sooner than a wrong cut, so a narrow neck counts too if nothing speaks against it.
+        let is_neck = || {
+            border.contact >= 4.0
+                && likeness > 0.5
+                && smoothness > 0.55
+                && self.roundness(body).min(self.roundness(other)) > 0.35
+        };
+        let is_lining = || {
+            is_full_contact
+                && likeness > 0.45
+                && smoothness > 0.65
+                && self.bulge(body) < HOLLOW
+                && self.list[body].area < self.list[other].area / 2.0
+        };
         border.contact * self.cells.pitch(self.list[body].cells[0]) > 1.3 * self.width(body)
-            && (is_one_face || (is_limb || is_one_paint) && is_round())
+            && (is_one_face || (is_limb || is_one_paint) && is_round() || is_lining())
+            || is_neck()
     }
 
     /// If a body is the inside of a vessel, the outside: it is nearer to the camera, and has the same rim or colour.

@@ -1,6 +1,7 @@
 //! Which planes are the room's, and which of them bears the objects.
 
 use super::ground::{Ground, MAT, MAX_HEIGHT};
+use super::things;
 use crate::ransac::largest_planes;
 use crate::{Scene, Support};
 use keepsight_core::random::Rng;
@@ -24,17 +25,34 @@ pub fn find_supports(frame: &Frame, labels: Option<&Image<Id>>, rng: &mut Rng) -
     let led_by = |first: &Support| {
         Vec::from_iter([first.unbounded()].into_iter().chain(room.iter().filter(|other| *other != first).copied()))
     };
-    let evidence = |planes: &[Support], of: &[Support]| {
-        let scene = Scene::new(frame, planes);
-        let ground = Ground::new(&scene, labels);
-        let heaps = ground.heaps_anywhere(labels);
-        Vec::from_iter(of.iter().map(|plane| ground.evidence(&heaps, plane)))
+    if let [only] = &room[..]
+        && slabs.is_empty()
+    {
+        return led_by(only);
+    }
+    // Whole heaps are enough to tell when things stand apart on the largest plane.
+    let scene = Scene::new(frame, &room);
+    let (ground, mut planes) = (Ground::new(&scene, labels), room.iter().chain(&slabs));
+    let heaps = ground.heaps_anywhere(labels);
+    if let Some(largest) = planes.next().filter(|_| slabs.is_empty())
+        && ground.evidence(&heaps, largest) > 3.0 * planes.map(|plane| ground.evidence(&heaps, plane)).sum::<f32>()
+    {
+        return led_by(largest);
+    }
+    let merit = |plane: &Support| {
+        let planes = led_by(plane);
+        let scene = Scene::new(frame, &planes);
+        let objects = Vec::from_iter(
+            things(&scene, labels).into_iter().filter(|thing| thing.flaw.is_none()).map(|thing| thing.sparse),
+        );
+        let evidence = Ground::new(&scene, labels).evidence(&objects, plane) + f32::from(room.contains(plane));
+        // Things also stand against walls. Most cameras are upright, so that settles a close call.
+        evidence * if plane.up.y < -0.6 { 2.0 } else { 1.0 }
     };
-    let of_room = room.iter().zip(if room.len() > 1 || !slabs.is_empty() { evidence(&room, &room) } else { vec![0.0] });
-    let of_slabs =
-        slabs.iter().map(|slab| (slab, evidence(&led_by(slab), &[*slab])[0])).filter(|(_, evidence)| *evidence > 0.0);
-    let best = of_room.chain(of_slabs).reduce(|best, other| if other.1 > best.1 { other } else { best });
-    best.map_or(Vec::new(), |(first, _)| led_by(first))
+    let merits = room.iter().chain(&slabs).map(|plane| (merit(plane), plane)).filter(|(merit, _)| *merit > 0.0);
+    merits
+        .reduce(|best, other| if other.0 > 1.1 * best.0 { other } else { best })
+        .map_or(Vec::new(), |(_, main)| led_by(main))
 }
 
 /// The planes of the room that are not among those `known`.

@@ -3,7 +3,6 @@
 use super::bodies::{Bodies, Body, Border, Survey};
 use super::cells::{AROUND, Way};
 use super::ground::{MAT, heights};
-use super::parts::ROUND;
 use super::{Flaw, Thing};
 use crate::Cluster;
 use std::collections::BTreeMap;
@@ -44,15 +43,15 @@ impl Bodies<'_> {
             surveys.iter().map(|(&body, survey)| (body, flaw_of_shape(&survey.cluster))).collect();
         let is_background = |body: &usize| matches!(flaws[body], Some(Flaw::LeavesView | Flaw::TooLarge));
         let stands = |body: usize, survey: &Survey| {
-            let (Survey { cluster, borders, .. }, Body { heap, area, .. }) = (survey, &self.list[body]);
+            let (Survey { cluster, borders, .. }, Body { heap, area, shaped_area, .. }) = (survey, &self.list[body]);
             let joins_background = borders.iter().any(|(other, border)| border.contact > 0.0 && is_background(other));
             let Some(floor) = ground.floor_of(cluster) else { return !joins_background };
             let is_in_background = flaws.keys().any(|other| is_background(other) && self.list[*other].heap == *heap);
             // Dark and shiny furniture is measured in scraps, which neither bulge as a solid does nor hold as a bowl does.
-            let is_solid = !(VESSEL..SOLID).contains(&self.bulge(body))
-                || *area > SCRAP_AREA
-                    && (!is_in_background || self.roundness(body) > ROUND)
-                    && self.blind_outline(body) < MAX_BLIND_OUTLINE;
+            let is_patchwork = self.cells.heaps[*heap].pixels.len() < cluster.pixels.len();
+            let is_suspect = is_in_background || is_patchwork || self.blind_outline(body) > MAX_BLIND_OUTLINE;
+            let is_solid = !(VESSEL..if is_suspect { 2.0 * SOLID } else { SOLID }).contains(&self.bulge(body))
+                || *area > SCRAP_AREA && (!is_suspect || *shaped_area > 0.55 * area);
             let low = heights(cluster, floor).0;
             let is_on = |(other, border): (&usize, &Border)| {
                 border.length > 0.1 * survey.outline && (low - heights(&surveys[other].cluster, floor).1).abs() < MAT
@@ -63,8 +62,8 @@ impl Bodies<'_> {
                 low > -MAT && is_solid && (low < MAT || !is_in_background) && !ground.floats(cluster, floor)
             };
             is_borne
-                && (ground.surrounds(cluster, floor)
-                    || !joins_background && ground.surrounds(&self.cells.heaps[*heap], floor))
+                && (ground.surrounds(cluster, floor, is_in_background)
+                    || !is_in_background && ground.surrounds(&self.cells.heaps[*heap], floor, false))
         };
         let thing = |(&body, survey): (&usize, &Survey)| Thing {
             flaw: flaws[&body].or_else(|| (!stands(body, survey)).then_some(Flaw::Floats)),
