@@ -117,7 +117,7 @@ pub fn align(model: &SurfaceModel, scene: &Scene, start: &Rigid, prior: &Prior) 
 
     let (mut camera_from_object, mut gain) = (*start, 1.0);
     for &Stage { surfels: count, gate_tolerances, sharpness, steps, settled } in &STAGES {
-        let blocks = Block::spread(&surfels, count, model.colour_trust());
+        let blocks = Block::spread(&surfels, count, model.colour_trust.unwrap_or(1.0));
         for _ in 0..steps {
             let mut found = Pass { scene, camera_from_object, gate_tolerances, sharpness, gain }.linearise(&blocks);
             gain = found.gain;
@@ -152,7 +152,7 @@ pub fn covariance(model: &SurfaceModel, scene: &Scene, camera_from_object: &Rigi
         sharpness: 0.0,
         gain: 1.0,
     };
-    let found = pass.linearise(&Block::spread(&front.surfels, coarse.surfels, model.colour_trust()));
+    let found = pass.linearise(&Block::spread(&front.surfels, coarse.surfels, model.colour_trust.unwrap_or(1.0)));
     let false_stiffness = 2.0 * front.normal_variance * found.depth_weight + found.plain_stiffness;
     let independent_share = (INDEPENDENT_SURFELS / front.surfels.len().min(coarse.surfels) as f32).min(1.0);
     Some(found.system.covariance(&front.reach, false_stiffness, independent_share))

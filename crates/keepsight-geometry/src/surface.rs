@@ -28,8 +28,6 @@ pub(crate) const OUTLINE_TRUST: f32 = 0.3;
 /// A normal from one frame is about 8 degrees off, and about 3 degrees of that never average out.
 const NORMAL_VARIANCE_OF_ONE_FRAME: f32 = 0.02;
 const LASTING_NORMAL_VARIANCE: f32 = 0.003;
-/// The weight of the room's colour beside an object's.
-const ROOM_COLOUR_TRUST: f32 = 4.0;
 /// Lighting is taken to be even over a tile of this size.
 const LIGHTING_TILE: f32 = 0.025;
 
@@ -113,7 +111,8 @@ pub struct SurfaceModel {
     /// Surfels confirmed or carved since `bounds` was measured.
     changes: usize,
     revision: u32,
-    is_room: bool,
+    /// The weight of its colour in a pose, if that is not the usual.
+    pub(crate) colour_trust: Option<f32>,
     /// Frames taken in, less whole measuring periods.
     updates: u32,
 }
@@ -164,13 +163,9 @@ impl SurfaceModel {
         Self { surfels: surfels.collect(), ..Self::default() }
     }
 
-    /// The same as a model of the room. Shading and shadows stay on that, so even faint ones mark a place.
-    pub fn of_room(self) -> Self {
-        Self { is_room: true, ..self }
-    }
-
-    pub(crate) fn colour_trust(&self) -> f32 {
-        if self.is_room { ROOM_COLOUR_TRUST } else { 1.0 }
+    /// The same model, with its colour counting this many times as much in a pose.
+    pub fn trusting_colour(self, times: f32) -> Self {
+        Self { colour_trust: Some(times), ..self }
     }
 
     /// Makes a surfel of each pixel. Those of an empty model are confirmed at once: they define the object.

@@ -13,6 +13,8 @@ const MIN_FACING: f32 = 0.35;
 /// What two true views of one surface differ by, besides the camera's noise.
 const SHAPE_SIGMA: f32 = 0.002;
 const COLOUR_SIGMA: f32 = 32.0;
+/// Two portraits differ in light and sharpness, so colour guides their alignment less than a tracker's.
+const COLOUR_TRUST: f32 = 0.25;
 /// How far exposure may differ between two views, and shading between two parts of one.
 const EXPOSURE: f32 = 1.8;
 const SHADING: f32 = 1.35;
@@ -40,7 +42,7 @@ impl Relief {
         let pixels: Vec<_> = portrait.points().map(|(pixel, _)| pixel).filter(|(x, y)| (x + 2 * y) % 3 == 0).collect();
         let surfels =
             SurfaceModel::snapshot(&Scene { noise, ..Scene::new(&frame, &[]) }, &Rigid::from(centroid), &pixels, 2);
-        Some(Self { frame, surfels, centroid, noise, support })
+        Some(Self { frame, surfels: surfels.trusting_colour(COLOUR_TRUST), centroid, noise, support })
     }
 
     fn scene(&self) -> Scene<'_> {

@@ -25,6 +25,8 @@ const STILL_PX: f32 = 0.5;
 const PROOF: f32 = 3.0;
 /// For this many seconds after a motion, the next one needs no proof.
 const UNDER_WAY: f64 = 0.3;
+/// Shading and shadows stay with the room, so even faint ones mark a place.
+const COLOUR_TRUST: f32 = 4.0;
 /// A difference in colour, in levels, that is more than noise.
 const COLOUR_CHANGE: f32 = 10.0;
 
@@ -34,7 +36,7 @@ struct Backdrop(Snapshot);
 impl Backdrop {
     fn of(scene: &Scene, world_from_camera: &Pose, pixels: &[Pixel]) -> Option<Self> {
         Snapshot::of(scene, world_from_camera, pixels)
-            .map(|view| Self(Snapshot { model: view.model.of_room(), ..view }))
+            .map(|view| Self(Snapshot { model: view.model.trusting_colour(COLOUR_TRUST), ..view }))
     }
 
     /// The camera's pose, searched from `start` and held towards `before`.
