@@ -103,10 +103,12 @@ impl Bodies<'_> {
         let is_one_face = likeness > 0.8 && smoothness + 0.35 * same_paint > 0.95;
         // Motion mends a wrong join sooner than a wrong cut, so a narrow neck counts too if nothing speaks against it.
         let is_neck = || {
+            let [own, theirs] = [body, other].map(|piece| self.roundness(piece));
             border.contact >= 4.0
-                && likeness > 0.5
-                && smoothness > 0.55
-                && self.roundness(body).min(self.roundness(other)) > 0.35
+                && likeness > 0.45
+                && smoothness + 0.35 * same_paint > 0.6
+                && own.min(theirs) > ROUND
+                && own.max(theirs) > 2.5 * ROUND
         };
         let is_lining = || {
             is_full_contact
