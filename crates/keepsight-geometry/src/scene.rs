@@ -60,11 +60,7 @@ impl<'a> Scene<'a> {
     /// The level support that `point` is least far above, or else the main one.
     pub fn support_under(&self, point: &Vec3) -> Option<&'a Support> {
         let main = self.supports.first()?;
-        let below = self
-            .supports
-            .iter()
-            .filter(|support| support.is_parallel(main) && support.height(point) > 0.0 && support.is_under(point));
-        below.min_by(|a, b| a.height(point).total_cmp(&b.height(point))).or(Some(main))
+        Support::next_below(self.supports.iter().filter(|support| support.is_parallel(main)), point).or(Some(main))
     }
 
     /// Whether nothing is measured between a pixel and a side of the image, further than `slack` pixels from it.

@@ -112,6 +112,13 @@ pub struct Sightings {
 }
 
 impl Sightings {
+    /// `model` held against `scene`.
+    pub fn of(model: &SurfaceModel, scene: &Scene, camera_from_object: &Rigid) -> Self {
+        let mut sightings = Self::default();
+        sightings.observe(model, scene, camera_from_object);
+        sightings
+    }
+
     /// Holds `model` against `scene`, reusing this value's memory.
     pub fn observe(&mut self, model: &SurfaceModel, scene: &Scene, camera_from_object: &Rigid) {
         self.list.clear();

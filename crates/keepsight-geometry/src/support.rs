@@ -71,6 +71,12 @@ impl Support {
         self.bounds.is_none() || self.spans(&(point - self.up * self.height(point)))
     }
 
+    /// Of `planes`, the one that `point` is least far above.
+    pub(crate) fn next_below<'a>(planes: impl Iterator<Item = &'a Self>, point: &Vec3) -> Option<&'a Self> {
+        let below = planes.filter(|plane| plane.height(point) > 0.0 && plane.is_under(point));
+        below.min_by(|a, b| a.height(point).total_cmp(&b.height(point)))
+    }
+
     pub(crate) fn is_parallel(&self, other: &Self) -> bool {
         self.up.dot(&other.up) > 0.95
     }

@@ -98,6 +98,10 @@ impl Surfel {
         NORMAL_VARIANCE_OF_ONE_FRAME / self.weight.max(1.0) + LASTING_NORMAL_VARIANCE
     }
 
+    fn moved(&self, motion: &Rigid) -> Self {
+        Self { position: pose::apply(motion, &self.position), normal: pose::rotate(motion, &self.normal), ..*self }
+    }
+
     fn is_carved(&self) -> bool {
         self.misses >= if self.is_confirmed() { MISSES_TO_CARVE } else { 1 }
     }
@@ -203,9 +207,7 @@ impl SurfaceModel {
     /// they have been blended with frames that had drifted.
     pub fn bend(&mut self, corrections: &[Rigid], eye: &Vec3) {
         for surfel in &mut self.surfels {
-            let correction = &corrections[usize::from(surfel.keyframe)];
-            (surfel.position, surfel.normal) =
-                (pose::apply(correction, &surfel.position), pose::rotate(correction, &surfel.normal));
+            *surfel = surfel.moved(&corrections[usize::from(surfel.keyframe)]);
             if surfel.normal.dot(&(eye - surfel.position)) > 0.0 {
                 (surfel.weight, surfel.colour_weight) = (surfel.weight.min(SETTLED_WEIGHT / 2.0), 0.0);
             }
@@ -215,12 +217,8 @@ impl SurfaceModel {
 
     /// Takes in the surfels of another model. All then count as made at the first keyframe.
     pub fn absorb(&mut self, other: &Self, own_from_other: &Rigid) {
-        let moved = |surfel: &Surfel| Surfel {
-            position: pose::apply(own_from_other, &surfel.position),
-            normal: pose::rotate(own_from_other, &surfel.normal),
-            ..*surfel
-        };
-        self.surfels.extend(other.confirmed().map(moved).take(MAX_SURFELS - self.surfels.len()));
+        let moved = other.confirmed().map(|surfel| surfel.moved(own_from_other));
+        self.surfels.extend(moved.take(MAX_SURFELS - self.surfels.len()));
         self.surfels.iter_mut().for_each(|surfel| surfel.keyframe = 0);
         self.measure();
     }

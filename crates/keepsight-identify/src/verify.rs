@@ -59,9 +59,9 @@ impl Relief {
         let sigma = SHAPE_SIGMA
             .hypot(self.noise.sigma(self.centroid.z))
             .hypot(0.4 * self.frame.camera().footprint(self.centroid.z));
-        let (mut there, mut back) = (Sightings::default(), Sightings::default());
-        there.observe(&other.surfels, &self.scene(), &placed);
-        back.observe(&self.surfels, &other.scene(), &(this_from_other.inverse() * Rigid::from(self.centroid)));
+        let there = Sightings::of(&other.surfels, &self.scene(), &placed);
+        let back =
+            Sightings::of(&self.surfels, &other.scene(), &(this_from_other.inverse() * Rigid::from(self.centroid)));
         let [(one_way, one_stray), (other_way, other_stray)] =
             [shape_cost(&there, &self.frame, sigma), shape_cost(&back, &other.frame, sigma)];
         let (shape, stray) = (one_way.midpoint(other_way), one_stray + other_stray);

@@ -71,8 +71,7 @@ impl Backdrop {
     }
 
     fn is_in_view(&self, scene: &Scene, world_from_camera: &Pose) -> bool {
-        let mut sightings = Sightings::default();
-        sightings.observe(&self.0.model, scene, &self.0.seen_from(world_from_camera));
+        let sightings = Sightings::of(&self.0.model, scene, &self.0.seen_from(world_from_camera));
         sightings.fit.visible_fraction() >= MIN_OVERLAP
     }
 }

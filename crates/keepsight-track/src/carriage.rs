@@ -58,8 +58,7 @@ impl Carriage {
         let (believed, otherwise) =
             if self.is_carried { (motion * before, self.otherwise) } else { (before, motion * self.otherwise) };
         let [ours, theirs] = [believed, otherwise].map(|pose| {
-            let mut sightings = Sightings::default();
-            sightings.observe(model, &moment.scene, &moment.camera_from(&pose));
+            let sightings = Sightings::of(model, &moment.scene, &moment.camera_from(&pose));
             Explained::by(model, &moment.scene, &sightings)
         });
         let lead = (theirs.net - ours.net) / ours.whole.max(theirs.whole).max(f32::EPSILON);

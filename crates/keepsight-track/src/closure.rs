@@ -106,8 +106,7 @@ impl Side {
     /// The object's pose by this side alone, if that is clearly better than `believed`.
     fn find(&self, scene: &Scene, believed: &Rigid, axis: &Vec3) -> Option<Rigid> {
         let judge = |camera_from_side: Rigid| {
-            let mut sightings = Sightings::default();
-            sightings.observe(&self.surfels, scene, &camera_from_side);
+            let sightings = Sightings::of(&self.surfels, scene, &camera_from_side);
             let (fit, Likeness { correlation, .. }) = (sightings.fit, Likeness::of(&self.surfels, scene, &sightings));
             let is_proof = fit.quality() > PROOF.0 && fit.visible_fraction() > PROOF.1 && correlation > PROOF.2;
             (NOISE + 1.0 - fit.quality() * correlation, is_proof, camera_from_side)

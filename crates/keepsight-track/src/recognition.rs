@@ -48,13 +48,12 @@ pub struct Candidate {
 
 impl Candidate {
     pub fn at(track: &Track, moment: &Moment, camera_from_object: Rigid) -> Self {
-        let mut sightings = Sightings::default();
-        sightings.observe(&track.model, &moment.scene, &camera_from_object);
+        let sightings = Sightings::of(&track.model, &moment.scene, &camera_from_object);
         let likeness = Likeness::of(&track.model, &moment.scene, &sightings);
         // The right pose may show little of the side that is known, so how well it agrees counts for more than how much.
         let mismatch = NOISE + LUCKY_SURFELS / sightings.fit.matched.max(1) as f32 + 1.0
             - sightings.fit.quality() * likeness.correlation;
-        let merit = track.score(moment, &sightings).max(0.0).powf(0.5) / mismatch;
+        let merit = track.score(moment, &sightings).max(0.0).sqrt() / mismatch;
         Self { camera_from_object, sightings, likeness, merit }
     }
 
@@ -77,11 +76,10 @@ impl Candidate {
         // What no hand took and the camera merely turned away from is most likely still there.
         let is_near = shift.norm() < CAMERA_DRIFT;
         let is_telling = is_telling && (is_near || !track.was_left_behind() || correlation > CERTAIN_CORRELATION);
-        let may_be_here = is_near || track.was_in_hand || self.has_arrived(moment);
         let has_its_shape = || {
             let shows_enough = fit.visible_fraction() > MIN_PLAIN_VISIBLE
                 && fit.matched as f32 > MIN_PLAIN_SHARE * track.most_matched as f32;
-            may_be_here
+            (is_near || track.was_in_hand || self.has_arrived(moment))
                 && (is_expected || shows_enough)
                 && fit.fitting_distance() < MAX_MISFIT * track.usual_distance
                 && self.overhang(track, moment) < MAX_OVERHANG

@@ -24,14 +24,12 @@ pub struct Cohesion {
     bonds: Vec<Bond>,
 }
 
-/// Returns whether any track was changed.
-pub fn regroup(roster: &mut Roster, moment: &Moment, events: &mut Vec<Event>) -> bool {
+/// Makes at most one change a frame, and returns it.
+pub fn regroup(roster: &mut Roster, moment: &Moment) -> Option<Event> {
     let parted =
         roster.tracks.iter_mut().enumerate().filter_map(|(place, track)| Some((place, parts_of(track, moment)?)));
     let event = Vec::from_iter(parted).pop().and_then(|(place, parts)| split(roster, place, parts, moment));
-    let event = event.or_else(|| merge(&mut roster.tracks, moment));
-    events.extend(event.clone());
-    event.is_some()
+    event.or_else(|| merge(&mut roster.tracks, moment))
 }
 
 fn parts_of(track: &mut Track, moment: &Moment) -> Option<Parts> {

@@ -48,7 +48,7 @@ impl Roster {
 
     /// Pose, labels and model of every known object, then the missing ones and the new ones.
     pub fn follow(&mut self, moment: &Moment, scorer: &dyn Scorer) -> (Image<Id>, Vec<Event>) {
-        let (mut labels, mut events) = (moment.scene.frame.depth().map(|_| 0), Vec::new());
+        let mut labels = moment.scene.frame.depth().map(|_| 0);
         let method = moment.settings.method;
         if moment.number > 0 {
             match method {
@@ -57,11 +57,9 @@ impl Roster {
             }
             segment(&mut self.tracks, moment);
         }
+        let regroups = method == Method::Surface && self.newcomers.is_some();
+        let event = regroups.then(|| regroup::regroup(self, moment)).flatten();
         paint(&self.tracks, &mut labels);
-        if method == Method::Surface && self.newcomers.is_some() && regroup::regroup(self, moment, &mut events) {
-            labels.pixels_mut().fill(0);
-            paint(&self.tracks, &mut labels);
-        }
 
         let wants_clusters = self.newcomers.is_some() || self.tracks.iter().any(Track::is_missing);
         let clusters =
@@ -83,7 +81,7 @@ impl Roster {
             paint(self.enrol(|id| Track::new(id, moment, &cluster)), &mut labels);
         }
         self.tracks.retain(|track| !(track.is_ignored && track.state == State::Lost));
-        (labels, events)
+        (labels, Vec::from_iter(event))
     }
 }
 

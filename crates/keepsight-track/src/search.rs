@@ -187,6 +187,7 @@ fn best_pose(track: &Track, anchors: &[Anchor], moment: &Moment, scorer: &dyn Sc
     let found = best_apart(filtered, POLISHED).into_par_iter().map(polish).reduce_with(better)?;
 
     let present = (track.state == State::Tracked).then(|| Candidate::at(track, moment, track.camera_from_object));
+    let to_beat = present.as_ref().map(|present| SWITCH_MARGIN * worth(present));
     let found = present.into_iter().fold(found, |found, present| better(present, found));
     if !found.is_promising(track) {
         return None;
@@ -203,8 +204,7 @@ fn best_pose(track: &Track, anchors: &[Anchor], moment: &Moment, scorer: &dyn Sc
     };
     let upright = (0..HEADINGS).into_par_iter().map(heading).reduce_with(better)?;
     let best = better(upright, found);
-    let is_gain = track.state != State::Tracked
-        || worth(&best) > SWITCH_MARGIN * worth(&Candidate::at(track, moment, track.camera_from_object));
+    let is_gain = to_beat.is_none_or(|to_beat| worth(&best) > to_beat);
     (is_gain && best.is_proof(track, moment)).then_some(best)
 }
 

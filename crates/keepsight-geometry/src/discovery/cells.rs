@@ -5,6 +5,8 @@ use keepsight_core::{Image, Rect, Rgb, Vec3};
 
 /// A fold is measured between the points this far to either side: past a camera's rounding of it, and its noise.
 const FOLD_REACH: f32 = 0.011;
+/// Depth is averaged over this many pixels to either side.
+const SMOOTHING_PX: usize = 2;
 
 pub struct Cell {
     pub pixel: Pixel,
@@ -42,7 +44,7 @@ impl<'a> Cells<'a> {
             (Vec::new(), Image::filled(camera.width.div_ceil(stride), camera.height.div_ceil(stride), 0));
         for (heap, cluster) in heaps.iter().enumerate() {
             for (&(x, y), point) in cluster.pixels.iter().zip(&cluster.points) {
-                let point = camera.point(x, y, smoothed(scene, (x, y), point.z, stride));
+                let point = camera.point(x, y, smoothed(scene, (x, y), point.z));
                 list.push(Cell {
                     pixel: (x, y),
                     place: [(x / stride) as u16, (y / stride) as u16],
@@ -133,8 +135,8 @@ impl<'a> Cells<'a> {
 }
 
 /// The mean depth round a pixel. Pixels count in opposite pairs, so that a slope stays straight beside its edge.
-fn smoothed(scene: &Scene, (x, y): Pixel, depth: f32, stride: usize) -> f32 {
-    let (depths, radius) = (scene.frame.depth(), stride.min(2));
+fn smoothed(scene: &Scene, (x, y): Pixel, depth: f32) -> f32 {
+    let (depths, radius) = (scene.frame.depth(), SMOOTHING_PX);
     let block = Rect::around([(x, y)]).grown(radius).overlap(&scene.frame.camera().rect());
     if block.area() < (2 * radius + 1).pow(2) {
         return depth;

@@ -120,15 +120,8 @@ impl<'a> Ground<'a> {
 
     /// The support that a cluster is least far above.
     pub fn floor_of(&self, cluster: &Cluster) -> Option<&Support> {
-        let centroid = cluster.centroid();
-        let below = self
-            .floors
-            .iter()
-            .map(|(floor, _)| floor)
-            .filter(|floor| floor.height(&centroid) > 0.0 && floor.is_under(&centroid));
-        below
-            .min_by(|a, b| a.height(&centroid).total_cmp(&b.height(&centroid)))
-            .or(self.floors.first().map(|(main, _)| main))
+        let mut floors = self.floors.iter().map(|(floor, _)| floor);
+        Support::next_below(floors.clone(), &cluster.centroid()).or(floors.next())
     }
 
     /// Why a cluster is no object, wherever it stands.

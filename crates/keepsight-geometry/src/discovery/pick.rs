@@ -70,5 +70,6 @@ fn in_box(scene: &Scene, things: &[Thing], rect: &Rect) -> Option<Cluster> {
         .iter()
         .filter(|other| !fills && !std::ptr::eq(*other, main) && other.heap == main.heap && is_within(other, 90));
     let pixels = others.chain([main]).flat_map(|thing| thing.cluster(scene).pixels);
-    Cluster::of(scene, pixels.filter(|&pixel| is_within(main, 90) || rect.contains(pixel)))
+    let is_whole = is_within(main, 90);
+    Cluster::of(scene, pixels.filter(|&pixel| is_whole || rect.contains(pixel)))
 }

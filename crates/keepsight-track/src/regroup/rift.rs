@@ -37,9 +37,8 @@ impl Rift {
 
     /// Follows the second pose into this frame. Returns the parts, the larger first, once they are proven.
     pub fn advance(&mut self, track: &Track, moment: &Moment) -> Option<Parts> {
-        let verdicts = |pose: &Rigid| {
-            let (mut sightings, mut verdicts) = (Sightings::default(), vec![0i8; track.model.surfels().len()]);
-            sightings.observe(&track.model, &moment.scene, pose);
+        let verdicts = |sightings: &Sightings| {
+            let mut verdicts = vec![0i8; track.model.surfels().len()];
             for seen in sightings.list.iter().filter(|seen| seen.is_evidence()) {
                 verdicts[seen.surfel as usize] = match seen.verdict {
                     Verdict::Match => 1,
@@ -49,7 +48,7 @@ impl Rift {
             }
             verdicts
         };
-        let first = verdicts(&track.camera_from_object);
+        let first = verdicts(&track.sightings);
         let wrong = track.model.excerpt(SURFELS, |index, _| first[index] < 0);
         let mended = |second: &[i8]| {
             first.iter().zip(second).filter(|&(&first, _)| first < 0).map(|(_, &second)| i32::from(second)).sum::<i32>()
@@ -59,7 +58,7 @@ impl Rift {
             let prior =
                 Prior { camera_from_object: start, shift_sigma: 0.02, turn_sigma: 0.02, resting: track.resting };
             let found = align(&wrong, &moment.scene, &start, &prior);
-            (verdicts(&found), found)
+            (verdicts(&Sightings::of(&track.model, &moment.scene, &found)), found)
         };
         let (second, pose) = [self.world_from_object, self.motion * self.world_from_object]
             .map(attempt)
