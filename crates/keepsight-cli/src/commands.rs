@@ -1,19 +1,25 @@
 //! Each command, as calls of the public API.
 
+mod info;
 mod naming;
 mod tracking;
 
 use crate::console;
 use anyhow::Result;
+pub use info::info;
 use keepsight::{ReadOptions, Recording};
 pub use naming::{describe, identify, learn, library};
 use std::path::Path;
 pub use tracking::{demo, simulate, track};
 
+/// Opens a recording, and tells the user what was chosen for them.
 fn open(input: &Path, options: &ReadOptions) -> Result<Recording> {
     let recording = Recording::open(input, options)?;
-    for warning in recording.warnings() {
-        console::note(&format!("warning: {}: {warning}", input.display()));
+    let origin = recording.origin();
+    if origin.camera_frame.is_some() {
+        let colour = origin.colour.as_ref().map(|topic| format!(" and {topic}")).unwrap_or_default();
+        console::note(&format!("Reading {}{colour}. The world frame is {}.", origin.depth, info::world(origin)));
     }
+    console::warn(input, origin.notes());
     Ok(recording)
 }

@@ -5,10 +5,23 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use keepsight::Summary;
 use std::io::Write;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// A line on standard error. A closed stream is no reason to stop the work.
 pub fn note(line: &str) {
     drop(writeln!(std::io::stderr(), "{line}"));
+}
+
+pub fn warn(input: &Path, warnings: &[String]) {
+    warnings.iter().for_each(|warning| note(&format!("warning: {}: {warning}", input.display())));
+}
+
+/// From now on Ctrl-C does not end the program. The function given says whether it was pressed since it last said so.
+pub fn catch_interrupts() -> impl Fn() -> bool {
+    static PRESSED: AtomicBool = AtomicBool::new(false);
+    // This fails if the host program has a handler of its own, which then keeps the signal.
+    drop(ctrlc::set_handler(|| PRESSED.store(true, Ordering::Relaxed)));
+    || PRESSED.swap(false, Ordering::Relaxed)
 }
 
 /// A line of a result that exists only on standard output, so a failure to write it must be told.

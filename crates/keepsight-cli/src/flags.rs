@@ -2,12 +2,14 @@
 
 pub mod naming;
 mod pointing;
+mod reading;
 
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use keepsight::sim::{Film, Script};
-use keepsight::{FileError, Method, ReadOptions, Settings, Slice};
+use keepsight::{FileError, Method, Settings};
 pub use pointing::Pointing;
+pub use reading::Reading;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
@@ -36,6 +38,8 @@ pub enum Command {
     Describe(naming::Describe),
     /// List, remove or rename the objects of a library
     Library(naming::Library),
+    /// Say what a file or folder holds, and how it would be read
+    Info(Info),
     /// Render objects through a model of the Kinect, into a BOP folder with its truth
     Simulate(Simulate),
 }
@@ -51,7 +55,7 @@ pub struct Demo {
 
 #[derive(Args)]
 pub struct Track {
-    /// A BOP scene, a TUM sequence, or a folder with depth/, rgb/ and cam_K.txt
+    /// A ROS or RealSense bag, or a folder of images or clouds
     pub input: PathBuf,
     /// The folder for the results; an earlier result in it is replaced
     #[arg(long, value_name = "DIR")]
@@ -74,36 +78,17 @@ pub struct Track {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Reading")]
-pub struct Reading {
-    /// The frames to take, by position from 0, as in Python
-    #[arg(long, value_name = "START:END:STEP", allow_hyphen_values = true)]
-    frames: Option<Slice>,
-    /// Calibration: a 3x3 matrix as text, or JSON with fx, fy, cx and cy
-    #[arg(long, value_name = "FILE")]
-    camera: Option<PathBuf>,
-    /// Metres for each unit of the depth images [default: the input's own, else 0.001]
-    #[arg(long, value_name = "METRES", value_parser = positive)]
-    depth_scale: Option<f64>,
-    /// Frames a second, for a folder without time stamps
-    #[arg(long, default_value_t = ReadOptions::default().fps, value_parser = positive)]
-    fps: f64,
-    /// Do not use the camera poses that the input carries
+pub struct Info {
+    /// A recording, a cloud, a mesh, a calibration or a library
+    pub input: PathBuf,
+    /// Print one JSON object
     #[arg(long)]
-    ignore_odometry: bool,
-}
-
-impl Reading {
-    pub fn options(&self) -> ReadOptions {
-        ReadOptions {
-            frames: self.frames.unwrap_or_default(),
-            camera: self.camera.clone(),
-            depth_scale: self.depth_scale.map(|metres| metres as f32),
-            fps: self.fps,
-            ignore_odometry: self.ignore_odometry,
-            masks: false,
-        }
-    }
+    pub json: bool,
+    /// Decode every frame, to find damage and to count what is lost
+    #[arg(long)]
+    pub verify: bool,
+    #[command(flatten)]
+    pub reading: Reading,
 }
 
 #[derive(Args)]

@@ -42,6 +42,7 @@ fn execute(line: CommandLine) -> anyhow::Result<()> {
         Command::Identify(flags) => commands::identify(&flags),
         Command::Describe(flags) => commands::describe(&flags),
         Command::Library(flags) => commands::library(&flags),
+        Command::Info(flags) => commands::info(&flags),
         Command::Simulate(flags) => commands::simulate(&flags),
     })
 }

@@ -34,6 +34,18 @@ pub enum FrameError {
     Odometry,
 }
 
+impl Camera {
+    /// Whether its numbers can be the calibration of an image of its size.
+    pub fn check(&self) -> Result<(), FrameError> {
+        let longer_side = self.width.max(self.height) as f32;
+        let is_plausible =
+            [self.fx, self.fy].iter().all(|focal| FOCAL_LENGTHS_IN_IMAGES.contains(&(focal / longer_side)))
+                && (0.0..self.width as f32).contains(&self.cx)
+                && (0.0..self.height as f32).contains(&self.cy);
+        is_plausible.then_some(()).ok_or(FrameError::Camera { camera: *self, size: (self.width, self.height) })
+    }
+}
+
 /// One moment of an RGB-D stream. All its images have the camera's size.
 #[derive(Clone, Debug)]
 pub struct Frame {
@@ -42,6 +54,7 @@ pub struct Frame {
     depth: Image<f32>,
     colour: Option<Image<Rgb>>,
     world_from_camera: Option<Pose>,
+    mount: Option<Pose>,
     mask: Option<Image<Id>>,
 }
 
@@ -49,18 +62,14 @@ impl Frame {
     /// A frame of depth alone, in metres along the optical axis. Zero, NaN and infinities mean no reading.
     pub fn new(camera: Camera, mut depth: Image<f32>, stamp_ns: i64) -> Result<Self, FrameError> {
         let size = (depth.width(), depth.height());
-        let longer_side = size.0.max(size.1) as f32;
-        let plausible = size == (camera.width, camera.height)
-            && [camera.fx, camera.fy].iter().all(|focal| FOCAL_LENGTHS_IN_IMAGES.contains(&(focal / longer_side)))
-            && (0.0..size.0 as f32).contains(&camera.cx)
-            && (0.0..size.1 as f32).contains(&camera.cy);
-        if !plausible {
+        if size != (camera.width, camera.height) {
             return Err(FrameError::Camera { camera, size });
         }
+        camera.check()?;
         for value in depth.pixels_mut() {
             *value = if MEASURABLE_DEPTHS.contains(value) { *value } else { 0.0 };
         }
-        Ok(Self { stamp_ns, camera, depth, colour: None, world_from_camera: None, mask: None })
+        Ok(Self { stamp_ns, camera, depth, colour: None, world_from_camera: None, mount: None, mask: None })
     }
 
     /// Adds colour that is registered to the depth.
@@ -80,8 +89,18 @@ impl Frame {
 
     /// Adds the camera's pose.
     pub fn with_odometry(self, world_from_camera: Pose) -> Result<Self, FrameError> {
-        let finite = world_from_camera.to_matrix().iter().all(|value| value.is_finite());
-        finite.then_some(Self { world_from_camera: Some(world_from_camera), ..self }).ok_or(FrameError::Odometry)
+        Ok(Self { world_from_camera: Some(finite(world_from_camera)?), ..self })
+    }
+
+    /// Adds a pose that would stay the same if the camera were carried about, such as a fixed tf chain gives. A
+    /// tracker starts its world frame from the first one, and finds the motion from the images.
+    pub fn with_mount(self, world_from_camera: Pose) -> Result<Self, FrameError> {
+        Ok(Self { mount: Some(finite(world_from_camera)?), ..self })
+    }
+
+    /// The pose that [`Self::with_mount`] added.
+    pub fn mount(&self) -> Option<&Pose> {
+        self.mount.as_ref()
     }
 
     fn checked<T: Copy>(&self, name: &'static str, image: Image<T>) -> Result<Image<T>, FrameError> {
@@ -128,6 +147,10 @@ impl Frame {
         let depth = self.depth[(x, y)];
         (depth > 0.0).then(|| self.camera.point(x, y, depth))
     }
+}
+
+fn finite(pose: Pose) -> Result<Pose, FrameError> {
+    pose.to_matrix().iter().all(|value| value.is_finite()).then_some(pose).ok_or(FrameError::Odometry)
 }
 
 #[cfg(test)]

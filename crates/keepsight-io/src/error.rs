@@ -20,6 +20,9 @@ impl FileError {
 
 pub type Result<T> = std::result::Result<T, FileError>;
 
+/// The outcome of work on bytes, whose file the caller knows. The problem reads on from that file's name.
+pub type Parsed<T> = std::result::Result<T, String>;
+
 /// Names the file that an error is about.
 pub trait About<T> {
     fn about(self, path: &Path) -> Result<T>;

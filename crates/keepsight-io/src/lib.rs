@@ -3,15 +3,26 @@
 mod error;
 mod library;
 mod read {
+    pub mod ahead;
+    pub mod bag;
     pub mod calibration;
-    pub mod layouts;
+    pub mod capture;
+    pub mod choose;
+    pub mod cloud;
+    pub mod depth;
+    pub mod folder;
+    pub mod info;
+    pub mod lens;
     pub mod mesh;
     pub mod model;
+    pub mod origin;
     pub mod pictures;
     pub mod recording;
+    pub mod register;
     pub mod slice;
     pub mod text;
 }
+mod ros;
 mod write {
     pub mod beliefs;
     pub mod bop;
@@ -25,12 +36,14 @@ mod write {
 
 pub use error::FileError;
 pub use library::{edit_library, read_library};
-pub use read::mesh::{MeshFile, read_mesh};
+pub use read::info::{CameraInfo, DepthCameraInfo, Info, StreamInfo, inspect};
+pub use read::mesh::{MeshFile, is_mesh, read_mesh};
 pub use read::model::read_model;
+pub use read::origin::Origin;
 pub use read::pictures::read_mask;
 pub use read::recording::{ReadOptions, Recording};
 pub use read::slice::Slice;
-pub use read::text::read_text;
+pub use read::text::read_small_text;
 pub use write::beliefs::BeliefWriter;
 pub use write::bop::{BopWriter, Truth};
 pub use write::overlay::overlay;

@@ -76,6 +76,12 @@ impl<'a> ViewRecord<'a> {
     }
 }
 
+/// Whether a file starts as a library does.
+pub fn is_library(path: &Path) -> bool {
+    let mut start = [0; MAGIC.len()];
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == MAGIC
+}
+
 /// Reads every object of a library file.
 pub fn read_library(path: &Path) -> std::result::Result<Vec<LearnedObject>, FileError> {
     let (mut file, mut bytes) = (File::open(path).about(path)?, Vec::new());

@@ -88,6 +88,7 @@ pub struct CameraMotion {
     landmarks: Vec<Id>,
     /// Seconds since it was last found to have moved.
     since_moved: f64,
+    has_begun: bool,
 }
 
 impl Default for CameraMotion {
@@ -98,6 +99,7 @@ impl Default for CameraMotion {
             furnished: None,
             landmarks: Vec::new(),
             since_moved: f64::INFINITY,
+            has_begun: false,
         }
     }
 }
@@ -110,7 +112,9 @@ impl CameraMotion {
 
     /// Finds the camera's pose, `elapsed` seconds after the last frame.
     pub fn locate(&mut self, scene: &Scene, elapsed: f64) -> Pose {
-        let measured = scene.frame.world_from_camera().copied().or_else(|| self.measure(scene, elapsed));
+        let mount = scene.frame.mount().filter(|_| !self.has_begun);
+        self.has_begun = true;
+        let measured = scene.frame.world_from_camera().or(mount).copied().or_else(|| self.measure(scene, elapsed));
         self.motion.advance(measured.unwrap_or(self.world_from_camera()), elapsed);
         self.world_from_camera()
     }

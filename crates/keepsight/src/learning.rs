@@ -6,7 +6,7 @@ use crate::{
     Unusable, View,
 };
 use keepsight_geometry::{Cluster, Scene};
-use keepsight_io::{edit_library, read_mesh, read_model};
+use keepsight_io::{edit_library, is_mesh, read_mesh, read_model};
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -41,13 +41,13 @@ impl Default for LearnOptions {
 pub fn learn(name: &str, sources: &[impl AsRef<Path>], options: &LearnOptions) -> Result<LearnedObject, Error> {
     let mut lesson: Option<Lesson> = None;
     for source in sources.iter().map(AsRef::as_ref) {
-        let views = if source.is_dir() {
-            from_recording(source, options)?
-        } else if let Some(model) = read_model(source)? {
+        let views = if let Some(model) = read_model(source)? {
             Lesson::of_model(&model)
-        } else {
+        } else if is_mesh(source) {
             let mesh = read_mesh(source, options.metres_per_unit)?;
             Lesson::of_mesh(&mesh.parts, mesh.up)
+        } else {
+            from_recording(source, options)?
         };
         if views.is_empty() {
             return Err(FileError::new(source, "shows no usable view of an object").into());

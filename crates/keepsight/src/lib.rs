@@ -66,8 +66,8 @@ pub use keepsight_identify::{
     Descriptor, IdentifyMethod, IdentifySettings, LearnError, Lesson, Library, Reach, Unusable, View,
 };
 pub use keepsight_io::{
-    BeliefWriter, FileError, ObjectSummary, ReadOptions, Recording, ResultWriter, Slice, Summary, overlay,
-    read_library, read_mask,
+    BeliefWriter, CameraInfo, DepthCameraInfo, FileError, Info, ObjectSummary, Origin, ReadOptions, Recording,
+    ResultWriter, Slice, StreamInfo, Summary, inspect, overlay, read_library, read_mask,
 };
 pub use keepsight_track::{Method, Settings, TrackError};
 pub use learning::{LearnOptions, add_to_library, learn, learn_model, remove_from_library, rename_in_library};
@@ -107,5 +107,5 @@ pub fn open(path: impl AsRef<Path>) -> Result<Recording, FileError> {
 
 /// Reads [`Settings`] or [`IdentifySettings`] from a TOML file. What it leaves out keeps its default.
 pub fn read_settings<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, FileError> {
-    toml::from_str(&keepsight_io::read_text(path)?).map_err(|error| FileError::new(path, error))
+    toml::from_str(&keepsight_io::read_small_text(path)?).map_err(|error| FileError::new(path, error))
 }

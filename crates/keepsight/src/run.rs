@@ -1,6 +1,6 @@
 //! A whole stream, from its frames to a result folder.
 
-use crate::{Absence, Error, FileError, Frame, FrameResult, Library, ResultWriter, Settings, Summary, Tracker};
+use crate::{Absence, Error, FileError, Frame, FrameResult, Library, Origin, ResultWriter, Settings, Summary, Tracker};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -16,6 +16,8 @@ pub struct Run {
     pub settings: Settings,
     /// The objects that can be named.
     pub library: Option<Arc<Library>>,
+    /// Where the frames come from, for the summary.
+    pub origin: Origin,
     /// The result folder.
     pub out: PathBuf,
     /// Whether to write a picture of each frame's result.
@@ -55,7 +57,7 @@ impl Run {
             if progress(&result).is_break() { Err(Error::Interrupted) } else { Ok((frame, result)) }
         };
         let first = step(frames.next().ok_or(Error::NoFrames)?)?;
-        let mut writer = ResultWriter::create(&self.out, &self.settings, self.overlays)?;
+        let mut writer = ResultWriter::create(&self.out, &self.settings, self.origin.clone(), self.overlays)?;
         let mut write = |(frame, result): (Frame, FrameResult)| writer.write(&frame, &result);
         write(first)?;
 

@@ -4,7 +4,9 @@ use super::open;
 use crate::console::{self, counted};
 use crate::flags::naming as flags;
 use anyhow::{Context, Result};
-use keepsight::{Belief, BeliefWriter, Decision, Describer, Identifier, LearnOptions, Lesson, ReadOptions, States};
+use keepsight::{
+    Belief, BeliefWriter, Decision, Describer, Error, Identifier, LearnOptions, Lesson, ReadOptions, States,
+};
 use serde_json::json;
 
 pub fn learn(flags: &flags::Learn) -> Result<()> {
@@ -35,7 +37,7 @@ pub fn identify(flags: &flags::Identify) -> Result<()> {
     let mut identifier =
         Identifier::new(keepsight::open_library(&flags.library)?, settings.clone()).with_focus(flags.pointing.focus()?);
     let mut frames = open(&flags.input, &ReadOptions { masks: true, ..flags.reading.options() })?;
-    let bar = console::progress_bar(frames.size_hint().0)?;
+    let bar = console::progress_bar(frames.frames_left())?;
     // An earlier result is only replaced once there is something to put in its place.
     let mut last = identifier.step(&frames.next().context("there is no frame")??);
     let mut writer = BeliefWriter::create(&flags.out, &settings)?;
@@ -47,13 +49,16 @@ pub fn identify(flags: &flags::Identify) -> Result<()> {
         bar.inc(1);
         writer.write(belief)
     };
-    let ended = record(&last).and_then(|()| {
+    let was_interrupted = console::catch_interrupts();
+    let ended = record(&last).map_err(Error::from).and_then(|()| {
         frames.try_for_each(|frame| {
             last = identifier.step(&frame?);
-            record(&last)
+            record(&last)?;
+            if was_interrupted() { Err(Error::Interrupted) } else { Ok(()) }
         })
     });
     drop(bar);
+    console::warn(&flags.input, &frames.origin().losses());
     writer.finish(ended.as_ref().err().map(ToString::to_string))?;
     console::report(&verdict(&last));
     console::report(&format!("Results are in {}", flags.out.display()));

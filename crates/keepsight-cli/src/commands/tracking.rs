@@ -5,9 +5,6 @@ use anyhow::{Context, Result};
 use keepsight::sim::{self, Film, Simulation, Thing};
 use keepsight::{Error, FileError, Frame, FrameResult, Run, Settings, State, TrackError};
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, Ordering};
-
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 pub fn demo(flags: &flags::Demo) -> Result<()> {
     let settings = flags.tuning.settings()?;
@@ -15,9 +12,15 @@ pub fn demo(flags: &flags::Demo) -> Result<()> {
     console::note(
         "Simulating a Kinect. First a hand shows it a carton, and three other things are learned from meshes.",
     );
-    let run = Run { library: Some(demo.library()?), settings, out: flags.out.clone(), overlays: true };
+    let run = Run {
+        library: Some(demo.library()?),
+        settings,
+        origin: Default::default(),
+        out: flags.out.clone(),
+        overlays: true,
+    };
     console::note("Now from the far side, with a moving camera: the hand takes the carton away, and brings it back.");
-    follow(&run, demo.frames())?;
+    follow(&run, demo.frames().size_hint().0, demo.frames())?;
     console::report(&format!("Pictures of each frame are in {}", run.out.join("overlays").display()));
     Ok(())
 }
@@ -26,8 +29,9 @@ pub fn track(flags: &flags::Track) -> Result<()> {
     let library = flags.library.as_ref().map(keepsight::open_library).transpose()?;
     let settings = flags.tuning.settings()?;
     let settings = Settings { workspace: flags.pointing.workspace.or(settings.workspace), ..settings };
-    let run = Run { settings, library, out: flags.out.clone(), overlays: flags.overlay };
     let recording = super::open(&flags.input, &flags.reading.options())?;
+    let (origin, count) = (recording.origin().clone(), recording.frames_left());
+    let run = Run { settings, library, origin, out: flags.out.clone(), overlays: flags.overlay };
     let mut mask =
         flags.init_mask.as_deref().map(|path| keepsight::read_mask(path).map(|mask| (path, mask))).transpose()?;
     let mut picks = flags.pointing.picks();
@@ -40,18 +44,18 @@ pub fn track(flags: &flags::Track) -> Result<()> {
             Ok(frame.with_mask(mask)?)
         }
     });
-    follow(&run, frames)
+    let ended = follow(&run, count, frames);
+    console::warn(&flags.input, &run.origin.losses());
+    ended
 }
 
-fn follow(run: &Run, frames: impl Iterator<Item = Result<Frame, Error>> + Send) -> Result<()> {
-    // This fails if the host program has a handler of its own, which then keeps the signal.
-    drop(ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed)));
-    let bar = console::progress_bar(frames.size_hint().0)?;
+fn follow(run: &Run, count: usize, frames: impl Iterator<Item = Result<Frame, Error>> + Send) -> Result<()> {
+    let (was_interrupted, bar) = (console::catch_interrupts(), console::progress_bar(count)?);
     let progress = move |result: &FrameResult| {
         let tracked = result.objects().iter().filter(|object| object.state == State::Tracked).count();
         bar.set_message(format!("{} tracked", console::counted(tracked, "object")));
         bar.inc(1);
-        if INTERRUPTED.swap(false, Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if was_interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
     let outcome = run.track(frames, progress)?;
 

@@ -1,18 +1,15 @@
 //! The models that `track` writes.
 
 use super::mesh::{SIZES, ply};
+use super::text::ends_in;
 use crate::error::{About, FileError};
 use crate::write::ply::SEEN_FROM;
 use keepsight_core::{Model, ModelPoint, Vec3, extent};
-use ply_rs_bw::parser::{Parser, Reader};
-use ply_rs_bw::ply::DefaultElement;
 use std::path::Path;
 
 /// Reads a model, or returns `None` if the file is anything but a PLY file that says where it was seen from.
 pub fn read_model(path: &Path) -> Result<Option<Model>, FileError> {
-    let mut file = Reader::new(std::io::BufReader::new(std::fs::File::open(path).about(path)?));
-    let parser = Parser::<DefaultElement>::new();
-    let Ok(header) = parser.read_header(&mut file) else { return Ok(None) };
+    let Some(Ok((_, header))) = ends_in(path, &["ply"]).then(|| ply::open(path)) else { return Ok(None) };
     let direction = |text: &str| {
         let numbers: Vec<f32> = text.split_whitespace().map(str::parse).collect::<Result<_, _>>().ok()?;
         Vec3::from(<[f32; 3]>::try_from(numbers).ok()?).try_normalize(0.1).filter(|unit| unit.sum().is_finite())
@@ -23,13 +20,12 @@ pub fn read_model(path: &Path) -> Result<Option<Model>, FileError> {
     if seen_from.is_empty() {
         return Ok(None);
     }
-    let point = |vertex: &DefaultElement| {
-        let (position, normal) =
-            (Vec3::from(ply::numbers(vertex, ["x", "y", "z"])?), Vec3::from(ply::numbers(vertex, ["nx", "ny", "nz"])?));
-        (position + normal).sum().is_finite().then_some(ModelPoint { position, normal, rgb: ply::colour(vertex)? })
+    let ply::Contents { positions, normals, colours, .. } = ply::Contents::read(path)?;
+    let point = |(at, &position): (usize, &Vec3)| {
+        let (normal, rgb) = (*normals.get(at)?, *colours.get(at)?);
+        (position + normal).sum().is_finite().then_some(ModelPoint { position, normal, rgb })
     };
-    let payload = parser.read_payload(&mut file, &header).about(path)?;
-    let points = payload.get("vertex").into_iter().flatten().map(point).collect::<Option<Vec<_>>>();
+    let points = positions.iter().enumerate().map(point).collect::<Option<Vec<_>>>();
     let points = points.ok_or("has a point without a finite place, a normal and a colour").about(path)?;
     let (low, high) = extent(points.iter().map(|point| point.position));
     if !SIZES.contains(&(high - low).max()) {

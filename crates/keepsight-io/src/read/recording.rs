@@ -1,16 +1,15 @@
-use super::calibration::Intrinsics;
-use super::layouts::{self, Entry};
-use super::pictures::{read_colour, read_depth, read_mask};
+use super::ahead::{Ahead, Workers};
+use super::bag::Container;
+use super::calibration::Calibration;
+use super::capture::{Capture, Darkroom, Developed};
+use super::origin::Origin;
 use super::slice::Slice;
-use crate::error::{About, FileError, Result};
-use keepsight_core::{Frame, Image};
-use std::ops::Range;
+use super::{cloud, folder};
+use crate::error::{FileError, Result};
+use crate::ros::survey;
+use keepsight_core::Frame;
 use std::path::{Path, PathBuf};
-
-/// Where the nearest quarter of a first frame may end, in metres, if the input states its unit and if it does not.
-const PLAUSIBLE_IF_STATED: Range<f32> = 0.03..10.0;
-const PLAUSIBLE_IF_ASSUMED: Range<f32> = 0.07..3.5;
-const MILLIMETRES: f32 = 0.001;
+use std::sync::Arc;
 
 /// How to read a recording.
 #[derive(Clone, Debug)]
@@ -25,7 +24,17 @@ pub struct ReadOptions {
     pub fps: f64,
     /// Leave out the camera poses that the input carries.
     pub ignore_odometry: bool,
-    /// Give each frame its mask, where the input has a `masks/` folder.
+    /// The tf frame to give poses in. Without it, the root of the camera's tree.
+    pub world_frame: Option<String>,
+    /// The topic or subfolder of depth, where there is no one sensible choice.
+    pub depth: Option<String>,
+    /// The same for colour; `none` leaves colour out.
+    pub colour: Option<String>,
+    /// The topic of the depth camera's calibration.
+    pub depth_info: Option<String>,
+    /// The topic of the colour camera's calibration.
+    pub colour_info: Option<String>,
+    /// Give each frame its mask, where the input has a `masks/` folder or is a cloud of one object.
     pub masks: bool,
 }
 
@@ -37,114 +46,134 @@ impl Default for ReadOptions {
             depth_scale: None,
             fps: 30.0,
             ignore_odometry: false,
+            world_frame: None,
+            depth: None,
+            colour: None,
+            depth_info: None,
+            colour_info: None,
             masks: false,
         }
     }
 }
 
-/// The frames of a recording, decoded one at a time.
-#[derive(Debug)]
+/// Any input, once it is known how to read it.
+pub struct Opened {
+    /// Of all its frames.
+    pub count: usize,
+    /// Those that were asked for.
+    pub captures: Box<dyn Iterator<Item = Result<Capture>> + Send>,
+    pub origin: Origin,
+}
+
+/// The frames of a recording, decoded as they are asked for. It ends after its first error.
+///
+/// If rayon's current pool has several threads, a few frames are decoded ahead on threads of its own.
 pub struct Recording {
-    entries: std::vec::IntoIter<(Entry, Intrinsics)>,
-    warnings: Vec<String>,
-    unit_checked: bool,
+    captures: Box<dyn Iterator<Item = Result<Capture>> + Send>,
+    darkroom: Arc<Darkroom>,
+    developing: Ahead<Result<Developed>>,
+    origin: Origin,
+    path: PathBuf,
+    picked: usize,
+    given: usize,
+    is_unit_checked: bool,
+    has_failed: bool,
 }
 
 impl Recording {
-    /// Opens a BOP scene, a TUM sequence, or a folder with `depth/`, `rgb/` and `cam_K.txt`.
+    /// Opens a ROS or RealSense bag, a folder of images or clouds, or one cloud.
     pub fn open(path: &Path, options: &ReadOptions) -> std::result::Result<Self, FileError> {
         if !(options.fps.is_finite() && options.fps > 0.0) {
-            return Err(FileError::new(
-                path,
-                format!("cannot be read at {} frames a second; give a positive --fps", options.fps),
-            ));
+            let problem = format!("cannot be read at {} frames a second; give a positive --fps", options.fps);
+            return Err(FileError::new(path, problem));
         }
-        let mut warnings = Vec::new();
-        let mut all = layouts::list(path, options.fps, &mut warnings)?;
-        if options.masks {
-            layouts::add_masks(path, &mut all)?;
+        let (given, workers) = (options.camera.as_deref().map(Calibration::read).transpose()?, Workers::new());
+        let bags =
+            if path.is_dir() { folder::bags(path)? } else { Vec::from_iter(Container::of(path)?.map(|_| path.into())) };
+        let Opened { count, captures, mut origin } = if !bags.is_empty() {
+            survey::open(path, &bags, options, given, &workers)?
+        } else if path.is_dir() || cloud::is_named_so(path) {
+            folder::open(path, options, given)?
+        } else {
+            let forms = "an MCAP, .db3 or ROS 1 bag, a PCD or PLY cloud, or a folder of such files or of images";
+            return Err(FileError::new(path, format!("is not a recording; give {forms}")));
+        };
+        if let Some(file) = &options.camera {
+            origin.calibration = vec![file.display().to_string()];
         }
-        let (count, mut entries) = (all.len(), options.frames.of(all));
-        if entries.is_empty() {
+        let picked = options.frames.of(count).count();
+        if picked == 0 {
             return Err(FileError::new(path, format!("--frames picks none of its {count} frames")));
         }
-        let given = options.camera.as_deref().map(Intrinsics::read).transpose()?;
-        let beside = Some(path.join("cam_K.txt")).filter(|file| given.is_none() && file.is_file());
-        let beside = beside.as_deref().map(Intrinsics::read).transpose()?;
+        let (darkroom, developing) = (Darkroom::new(path, options.masks).into(), Ahead::new(workers));
+        Ok(Self {
+            captures,
+            darkroom,
+            developing,
+            origin,
+            path: path.into(),
+            picked,
+            given: 0,
+            is_unit_checked: false,
+            has_failed: false,
+        })
+    }
 
-        // Half a path would put the other frames in the wrong world.
-        let posed = entries.iter().filter(|entry| entry.world_from_camera.is_some()).count();
-        let use_odometry = !options.ignore_odometry && posed == entries.len();
-        if !options.ignore_odometry && !use_odometry && posed > 0 {
-            warnings.push(format!("only {posed} of {} frames have a camera pose, so none is used", entries.len()));
+    /// How it is read. A clone goes on counting what is lost.
+    pub fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
+    pub(crate) fn next_developed(&mut self) -> Option<Result<Developed>> {
+        if self.has_failed {
+            return None;
         }
-        let complete = |mut entry: Entry| {
-            entry.world_from_camera = entry.world_from_camera.filter(|_| use_odometry);
-            entry.metres_per_unit = options.depth_scale.or(entry.metres_per_unit);
-            let problem =
-                "has no calibration; give --camera FILE, or put cam_K.txt (the 3x3 camera matrix) beside depth/";
-            let intrinsics = given.or(entry.intrinsics).or(beside).ok_or(problem).about(&entry.depth)?;
-            Ok((entry, intrinsics))
+        while self.developing.has_room()
+            && let Some(capture) = self.captures.next()
+        {
+            let darkroom = self.darkroom.clone();
+            self.developing.push(move || darkroom.develop(&capture?));
+        }
+        // To end quietly without a frame would hide the cause.
+        let nothing = || {
+            FileError::new(&self.path, [vec!["has no usable frame".into()], self.origin.warnings()].concat().join("; "))
         };
-        let entries = entries.drain(..).map(complete).collect::<Result<Vec<_>>>()?.into_iter();
-        Ok(Self { entries, warnings, unit_checked: false })
+        let developed =
+            self.developing.pop().or_else(|| (self.given == 0).then(|| Err(nothing())))?.and_then(|mut developed| {
+                if !self.is_unit_checked {
+                    self.is_unit_checked = developed.verdict.take().transpose()?.is_some();
+                }
+                Ok(developed)
+            });
+        self.has_failed = developed.is_err();
+        self.given += 1;
+        Some(developed)
     }
 
-    /// What the user should know of how it is read.
-    pub fn warnings(&self) -> &[String] {
-        &self.warnings
+    /// How many depth images are still to come. Some may prove to be of no use.
+    pub fn frames_left(&self) -> usize {
+        if self.has_failed { 0 } else { self.picked.saturating_sub(self.given) }
     }
-
-    fn decode(&mut self, entry: &Entry, intrinsics: &Intrinsics) -> Result<Frame> {
-        let raw = read_depth(&entry.depth)?;
-        if !self.unit_checked {
-            self.unit_checked = check_unit(&raw, entry.metres_per_unit).about(&entry.depth)?;
-        }
-        let scale = entry.metres_per_unit.unwrap_or(MILLIMETRES);
-        // Some cameras write the largest value where they have no reading.
-        let depth = raw.map(|value| if value == u16::MAX { 0.0 } else { f32::from(value) * scale });
-        let frame = Frame::new(intrinsics.camera(raw.width(), raw.height()), depth, entry.stamp_ns);
-        let mut frame = frame.map_err(|error| format!("{error}, with --camera FILE")).about(&entry.depth)?;
-        if let Some(path) = &entry.colour {
-            frame = frame.with_colour(read_colour(path)?).about(path)?;
-        }
-        if let Some(path) = &entry.mask {
-            frame = frame.with_mask(read_mask(path)?).about(path)?;
-        }
-        match entry.world_from_camera {
-            Some(pose) => frame.with_odometry(pose).about(&entry.depth),
-            None => Ok(frame),
-        }
-    }
-}
-
-/// Refuses a depth unit that makes the scene absurd. Returns false if the image has too few readings to tell.
-fn check_unit(raw: &Image<u16>, stated: Option<f32>) -> std::result::Result<bool, String> {
-    let mut readings: Vec<u16> = raw.pixels().iter().copied().filter(|value| (1..u16::MAX).contains(value)).collect();
-    if readings.len() * 100 <= raw.pixels().len() {
-        return Ok(false);
-    }
-    let quarter = readings.len() / 4;
-    let (value, scale) = (*readings.select_nth_unstable(quarter).1, stated.unwrap_or(MILLIMETRES));
-    let metres = f32::from(value) * scale;
-    if stated.map_or(PLAUSIBLE_IF_ASSUMED, |_| PLAUSIBLE_IF_STATED).contains(&metres) {
-        return Ok(true);
-    }
-    Err(format!(
-        "its nearer surfaces have the value {value}, which at {scale} m a unit puts them {metres:.3} m away; give the \
-         depth unit with --depth-scale METRES (0.001 for millimetres, 0.0002 for TUM, 0.0001 for a RealSense D405)"
-    ))
 }
 
 impl Iterator for Recording {
     type Item = std::result::Result<Frame, FileError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let (entry, intrinsics) = self.entries.next()?;
-        Some(self.decode(&entry, &intrinsics))
+        Some(self.next_developed()?.map(|developed| developed.frame))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.entries.size_hint()
+        (0, Some(self.frames_left().saturating_add(1)))
+    }
+}
+
+impl std::fmt::Debug for Recording {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter
+            .debug_struct("Recording")
+            .field("origin", &self.origin)
+            .field("frames_left", &self.frames_left())
+            .finish()
     }
 }

@@ -9,12 +9,31 @@ pub struct Slice {
 }
 
 impl Slice {
-    /// The items that it picks.
-    pub(crate) fn of<T>(&self, items: Vec<T>) -> Vec<T> {
-        let count = items.len();
+    /// The positions that it picks among `count`.
+    pub(crate) fn of(&self, count: usize) -> Picks {
         let place = |index: isize| usize::try_from(index).unwrap_or_else(|_| count.saturating_add_signed(index));
-        let (start, end) = (self.start.map_or(0, place), self.end.map_or(count, place));
-        items.into_iter().take(end).skip(start).step_by(self.step.map_or(1, usize::from)).collect()
+        Picks {
+            start: self.start.map_or(0, place),
+            end: self.end.map_or(count, place).min(count),
+            step: self.step.map_or(1, usize::from),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Picks {
+    start: usize,
+    pub end: usize,
+    step: usize,
+}
+
+impl Picks {
+    pub fn contains(&self, position: usize) -> bool {
+        (self.start..self.end).contains(&position) && (position - self.start).is_multiple_of(self.step)
+    }
+
+    pub fn count(&self) -> usize {
+        self.end.saturating_sub(self.start).div_ceil(self.step)
     }
 }
 
@@ -40,7 +59,7 @@ mod tests {
 
     #[test]
     fn slices_pick_what_python_picks() {
-        let cases: [(&str, &[u8]); 7] = [
+        let cases: [(&str, &[usize]); 7] = [
             (":", &[0, 1, 2, 3, 4]),
             ("::2", &[0, 2, 4]),
             ("1:4:2", &[1, 3]),
@@ -50,7 +69,9 @@ mod tests {
             ("4:2", &[]),
         ];
         for (text, picked) in cases {
-            assert_eq!(text.parse::<Slice>().unwrap().of(vec![0, 1, 2, 3, 4]), picked, "{text}");
+            let picks = text.parse::<Slice>().unwrap().of(5);
+            assert_eq!(Vec::from_iter((0..9).filter(|&position| picks.contains(position))), picked, "{text}");
+            assert_eq!(picks.count(), picked.len(), "{text}");
         }
         for text in ["5", "::0", "::-1", "a:b", "1:2:3:4"] {
             assert!(text.parse::<Slice>().is_err(), "{text}");

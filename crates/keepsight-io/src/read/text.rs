@@ -11,3 +11,17 @@ pub fn content_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let lines = text.lines().map(|line| line.split('#').next().unwrap_or_default().trim());
     (1..).zip(lines).filter(|(_, line)| !line.is_empty())
 }
+
+/// A calibration or settings file. Anything long was given by mistake, and is refused unread.
+pub fn read_small_text(path: &Path) -> Result<String, FileError> {
+    const MAX_BYTES: u64 = 32 << 20;
+    if std::fs::metadata(path).about(path)?.len() > MAX_BYTES {
+        return Err(FileError::new(path, "is far too long to be a calibration or settings"));
+    }
+    read_text(path)
+}
+
+/// Whether a file's extension is one of these, in any letter case.
+pub fn ends_in(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|end| extensions.iter().any(|extension| end.eq_ignore_ascii_case(extension)))
+}

@@ -2,7 +2,7 @@
 
 use super::folder::{Contents, OutputFolder};
 use crate::error::{About, FileError};
-use crate::read::layouts::BopCamera;
+use crate::read::folder::bop::BopCamera;
 use keepsight_core::{Frame, Id, Image, Pose};
 use serde::Serialize;
 use std::collections::BTreeMap;

@@ -96,6 +96,8 @@ pub struct Summary {
     pub complete: bool,
     /// Why not.
     pub stopped_by: Option<String>,
+    /// What was noticed or lost in reading the input.
+    pub warnings: Vec<String>,
     /// The settings of the run.
     pub settings: serde_json::Value,
     /// What the world frame is.

@@ -2,6 +2,7 @@ use super::folder::{Contents, OutputFile, OutputFolder};
 use super::records::{FORMAT_VERSION, FrameRecord, Summary, trajectory_line};
 use super::{overlay::overlay, ply};
 use crate::error::{About, FileError};
+use crate::read::origin::Origin;
 use keepsight_core::{Frame, FrameResult, Id, Model, State};
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::Path;
@@ -23,24 +24,31 @@ pub struct ResultWriter {
     tracks: OutputFile,
     trajectories: BTreeMap<Id, OutputFile>,
     overlays: bool,
+    origin: Origin,
     summary: Summary,
 }
 
 impl ResultWriter {
-    /// Starts a result in `folder`, in place of any earlier one. `settings` are recorded in the summary.
-    pub fn create(folder: &Path, settings: &impl serde::Serialize, overlays: bool) -> Result<Self, FileError> {
+    /// Starts a result in `folder`, in place of any earlier one. `settings` and `origin` are recorded in the summary.
+    pub fn create(
+        folder: &Path,
+        settings: &impl serde::Serialize,
+        origin: Origin,
+        overlays: bool,
+    ) -> Result<Self, FileError> {
         let settings = serde_json::to_value(settings).about(folder)?;
         let folder = OutputFolder::claim(folder, &CONTENTS)?;
-        let summary =
-            Summary { format_version: FORMAT_VERSION, settings, camera_frame: "camera".into(), ..Summary::default() };
-        Ok(Self { tracks: folder.create(TRACKS)?, folder, trajectories: BTreeMap::new(), overlays, summary })
+        let camera_frame = origin.camera_frame.clone().unwrap_or("camera".into());
+        let summary = Summary { format_version: FORMAT_VERSION, settings, camera_frame, ..Summary::default() };
+        Ok(Self { tracks: folder.create(TRACKS)?, folder, trajectories: BTreeMap::new(), overlays, origin, summary })
     }
 
     /// Adds one frame's result.
     pub fn write(&mut self, frame: &Frame, result: &FrameResult) -> Result<(), FileError> {
         if self.summary.frames == 0 {
-            self.summary.world_frame =
-                if frame.world_from_camera().is_some() { "odometry" } else { "first_camera" }.into();
+            let unnamed =
+                if frame.world_from_camera().or(frame.mount()).is_some() { "odometry" } else { "first_camera" };
+            self.summary.world_frame = self.origin.world_frame.clone().unwrap_or(unnamed.into());
         }
         self.folder.write_png(&format!("labels/{:06}.png", result.frame), &result.labels)?;
         if self.overlays {
@@ -54,7 +62,7 @@ impl ResultWriter {
             let file = match self.trajectories.entry(object.id) {
                 Entry::Occupied(entry) => entry.into_mut(),
                 Entry::Vacant(entry) => {
-                    let (id, world) = (object.id, &self.summary.world_frame);
+                    let (id, world) = (object.id, self.summary.world_frame.escape_debug());
                     let file = entry.insert(self.folder.create(&format!("trajectories/{id}.txt"))?);
                     file.append(format!("# {world}_from_object_{id}: timestamp tx ty tz qx qy qz qw\n").as_bytes())?;
                     file
@@ -71,7 +79,8 @@ impl ResultWriter {
         for model in models {
             self.folder.write(&format!("models/{}.ply", model.id), &ply::encode(model))?;
         }
-        let summary = Summary { complete: stopped_by.is_none(), stopped_by, ..self.summary };
+        let summary =
+            Summary { complete: stopped_by.is_none(), stopped_by, warnings: self.origin.warnings(), ..self.summary };
         let text = serde_json::to_string_pretty(&summary).about(SUMMARY.as_ref())? + "\n";
         self.folder.write(SUMMARY, text.as_bytes())?;
         Ok(summary)

@@ -1,4 +1,4 @@
-use super::rgb;
+use super::{check_count, rgb};
 use crate::error::{About, FileError, Result};
 use gltf::image::{Data, Format};
 use keepsight_core::{Image, Mesh, Paint, Rgb, Vec3};
@@ -6,6 +6,19 @@ use nalgebra::Matrix4;
 use std::path::Path;
 
 pub fn read(path: &Path) -> Result<Vec<Mesh>> {
+    // An accessor may state any count with no data behind it, and a node may repeat a mesh, so all is counted first.
+    let mut triangles = 0usize;
+    for node in gltf::Gltf::open(path).about(path)?.nodes() {
+        for primitive in node.mesh().into_iter().flat_map(|mesh| mesh.primitives()) {
+            let counts = primitive
+                .attributes()
+                .map(|(_, values)| values)
+                .chain(primitive.indices())
+                .map(|values| values.count());
+            triangles = triangles.saturating_add(counts.max().unwrap_or(0) / 3);
+        }
+    }
+    check_count(triangles).about(path)?;
     let (document, buffers, images) = gltf::import(path).about(path)?;
     let roots =
         document.default_scene().or_else(|| document.scenes().next()).into_iter().flat_map(|scene| scene.nodes());

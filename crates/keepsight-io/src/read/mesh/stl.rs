@@ -1,20 +1,25 @@
-use super::{UNPAINTED, unshared};
+use super::{UNPAINTED, check_count, check_lines, unshared};
 use crate::error::{About, Result};
 use keepsight_core::{Mesh, Vec3};
-use std::io::Cursor;
+use std::io::{Cursor, Read};
 use std::path::Path;
 
 const HEADER: usize = 84;
 const TRIANGLE: usize = 50;
 
 pub fn read(path: &Path) -> Result<Mesh> {
-    let mut bytes = std::fs::read(path).about(path)?;
+    let (mut file, mut bytes) = (std::fs::File::open(path).about(path)?, Vec::new());
+    file.by_ref().take(HEADER as u64).read_to_end(&mut bytes).about(path)?;
     // Many binary files start with "solid", as text ones must, so they are known by their length.
-    let stated =
-        bytes.get(HEADER - 4..HEADER).and_then(|count| Some(u32::from_le_bytes(count.try_into().ok()?) as usize));
-    let vertices: Vec<Vec3> = if stated.is_some_and(|count| bytes.len() == HEADER + TRIANGLE * count)
-        || !bytes.is_ascii()
-    {
+    let count = (file.metadata().about(path)?.len() as usize).saturating_sub(HEADER) / TRIANGLE;
+    let is_binary = bytes.get(HEADER - 4..) == Some(&(count as u32).to_le_bytes()) || bytes.contains(&0);
+    if is_binary {
+        check_count(count).about(path)?;
+    } else {
+        check_lines(path, |line| usize::from(line.starts_with(b"facet")))?;
+    }
+    file.read_to_end(&mut bytes).about(path)?;
+    let vertices: Vec<Vec3> = if is_binary {
         bytes[0] = 0;
         let mut bytes = Cursor::new(bytes);
         let triangles: Vec<_> = stl_io::create_stl_reader(&mut bytes).and_then(Iterator::collect).about(path)?;

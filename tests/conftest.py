@@ -1,0 +1,71 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+import bags
+
+ROOT = Path(__file__).parents[1]
+COMMAND = os.environ.get("KEEPSIGHT", ROOT / "target/release/keepsight")
+FRAMES = 8
+
+
+def run(*words, code=0, **options):
+    done = subprocess.run([COMMAND, *map(str, words)], capture_output=True, text=True, check=False, **options)
+    assert done.returncode == code, done.stderr
+    return done
+
+
+def info(*words):
+    return json.loads(run("info", "--json", *words).stdout)
+
+
+def refusal(*words):
+    return run("info", "--verify", *words, code=1).stderr
+
+
+def lines(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def poses(results):
+    """Every object's pose in the camera, and then the camera's own, for each frame."""
+    return np.array([[o["camera_from_object"] for o in line["objects"]] + [line["world_from_camera"]] for line in results])
+
+
+@pytest.fixture
+def track(tmp_path):
+    def track(*words):
+        run("track", *words, "--out", tmp_path / "out")
+        return lines(tmp_path / "out/tracks.jsonl")
+
+    return track
+
+
+@pytest.fixture(scope="session")
+def scene(tmp_path_factory):
+    """A BOP scene with a moving camera and odometry. Its colour is PNG, which every decoder reads alike."""
+    folder = tmp_path_factory.mktemp("scene")
+    run("simulate", "--out", folder, "--script", "orbit", "--odometry", "--count", FRAMES)
+    for jpeg in list(folder.glob("rgb/*.jpg")):
+        cv2.imwrite(str(jpeg.with_suffix(".png")), cv2.imread(str(jpeg)))
+        jpeg.unlink()
+    return folder
+
+
+@pytest.fixture
+def shots(scene):
+    return bags.read_scene(scene)
+
+
+@pytest.fixture(scope="session")
+def folder_poses(scene, tmp_path_factory):
+    out = tmp_path_factory.mktemp("wanted")
+    run("track", scene, "--out", out)
+    found = poses(lines(out / "tracks.jsonl"))
+    assert found.shape == (FRAMES, 5, 4, 4)
+    return found
