@@ -11,7 +11,8 @@ import bags
 
 ROOT = Path(__file__).parents[1]
 COMMAND = os.environ.get("KEEPSIGHT", ROOT / "target/release/keepsight")
-FRAMES = 8
+# The camera starts slowly, so the first frames are left out.
+RUN_UP, FRAMES = 24, 8
 
 
 def run(*words, code=0, **options):
@@ -50,10 +51,13 @@ def track(tmp_path):
 def scene(tmp_path_factory):
     """A BOP scene with a moving camera and odometry. Its colour is PNG, which every decoder reads alike."""
     folder = tmp_path_factory.mktemp("scene")
-    run("simulate", "--out", folder, "--script", "orbit", "--odometry", "--count", FRAMES)
-    for jpeg in list(folder.glob("rgb/*.jpg")):
-        cv2.imwrite(str(jpeg.with_suffix(".png")), cv2.imread(str(jpeg)))
-        jpeg.unlink()
+    run("simulate", "--out", folder, "--script", "orbit", "--odometry", "--count", RUN_UP + FRAMES)
+    for path in sorted(folder.glob("*/*.*")):
+        if int(path.stem) >= RUN_UP:
+            cv2.imwrite(str(path.with_name(f"{int(path.stem) - RUN_UP:06}.png")), cv2.imread(str(path), cv2.IMREAD_UNCHANGED))
+        path.unlink()
+    cameras = json.loads((folder / "scene_camera.json").read_text())
+    (folder / "scene_camera.json").write_text(json.dumps({frame: cameras[str(frame + RUN_UP)] for frame in range(FRAMES)}))
     return folder
 
 

@@ -129,8 +129,8 @@ def test_drops_are_counted(shots, folder_poses, track, tmp_path):
         frame = round((now - bags.START_NS) * 30 / 1e9)
         return (topic == "/camera/color/image_raw" and frame in (0, 3, 4)) or ("camera_info" in topic and frame != 5)
 
-    # Colour is stamped 9 ms after its depth, and is logged three frames late.
-    late = [replace(shot, stamp_ns=shot.stamp_ns + 9_000_000) for shot in shots]
+    # Colour is stamped 4 ms after its depth, and is logged three frames late.
+    late = [replace(shot, stamp_ns=shot.stamp_ns + 4_000_000) for shot in shots]
     records = [record for record in M.camera(shots) if "/color/" not in record[0] and not is_dropped(*record[:2])]
     records += [
         (topic, now + 100_000_000, message) for topic, now, message in M.camera(late) if "/color/" in topic and not is_dropped(topic, now)

@@ -61,8 +61,14 @@ def record(path, shots, compress, **changes):
 @pytest.mark.parametrize(("name", "compress"), [("a.bag", False), ("a.bag", True), ("a.db3", False), ("a.db3", True)])
 def test_the_sdks_files_give_the_poses_of_their_folder(name, compress, scene, shots, track, tmp_path):
     found = track(record(tmp_path / name, shots, compress))
-    rate = 1 / np.diff([line["time"] for line in found]).mean()
-    np.testing.assert_allclose(poses(found), poses(track(scene, "--ignore-odometry", "--fps", rate)), atol=2e-3 if "db3" in name else 2e-5)
+    # The SDK stamps the frames itself, so the folder's images are named for those times.
+    folder = tmp_path / "folder"
+    for kind in "depth", "rgb":
+        (folder / kind).mkdir(parents=True)
+        for line in found:
+            (folder / f"{kind}/{bags.START_NS + line['stamp_ns']}.png").symlink_to(scene / f"{kind}/{line['frame']:06}.png")
+    assert len(found) == len(shots)
+    np.testing.assert_allclose(poses(found), poses(track(folder, "--camera", scene / "scene_camera.json")), atol=2e-5)
 
 
 @pytest.mark.parametrize("name", ["a.bag", "a.db3"])

@@ -44,6 +44,7 @@ def test_folders_as_people_save_them(depth, colour, kind, scene, shots, track, t
     o3d.io.write_pinhole_camera_intrinsic(
         str(folder / "camera_intrinsic.json"), o3d.camera.PinholeCameraIntrinsic(640, 480, shots[0].matrix)
     )
+    # These frames' times round differently from the scene's, which moves the poses a little.
     np.testing.assert_allclose(poses(track(folder)), poses(track(scene, "--ignore-odometry")), atol=1e-3)
 
 
@@ -72,7 +73,7 @@ def test_opencvs_calibration_files(name, shots, tmp_path):
 def cloud(shot, mask=None):
     """Every pixel's point, or those of a mask in no order."""
     rows, columns = np.indices(shot.millimetres.shape).reshape(2, -1)
-    z = np.where(shot.millimetres > 0, shot.millimetres / 1000, np.nan).reshape(-1, 1)
+    z = np.where(shot.millimetres > 0, shot.millimetres * np.float32(0.001), np.nan).reshape(-1, 1)
     points = np.column_stack([columns, rows, np.ones_like(rows)]) @ np.linalg.inv(shot.matrix).T * z
     kept = slice(None) if mask is None else np.random.default_rng(0).permutation(np.flatnonzero(mask & (shot.millimetres > 0)))
     made = o3d.geometry.PointCloud(o3d.utility.Vector3dVector(points[kept]))
@@ -91,7 +92,7 @@ def test_organised_clouds_are_frames(extension, options, scene, shots, track, tm
         data = path.read_bytes().replace(b"WIDTH 307200\nHEIGHT 1", b"WIDTH 640\nHEIGHT 480", 1)
         path.write_bytes(data.replace(b"element vertex", b"obj_info num_cols 640\nobj_info num_rows 480\nelement vertex", 1))
     assert info(tmp_path / f"0.{extension}")["finite_points"] == np.count_nonzero(shots[0].millimetres)
-    np.testing.assert_allclose(poses(track(tmp_path)), poses(track(scene, "--ignore-odometry", "--frames", ":3")), atol=1e-3)
+    np.testing.assert_allclose(poses(track(tmp_path)), poses(track(scene, "--ignore-odometry", "--frames", ":3")), atol=2e-5)
 
 
 @pytest.mark.parametrize("extension", ["pcd", "ply"])

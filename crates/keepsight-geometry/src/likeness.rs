@@ -29,7 +29,8 @@ impl Likeness {
             let (surfel, (x, y)) = (&model.surfels()[seen.surfel as usize], seen.pixel());
             let on_surface = seen.is_evidence() && matches!(seen.verdict, Verdict::Match | Verdict::WrongColour);
             let tile = (y - rect.top) / side * columns + (x - rect.left) / side;
-            (on_surface && surfel.has_clean_colour()).then(|| (tile, surfel.colour, colour::levels(scene.rgb((x, y)))))
+            (on_surface && surfel.is_comparable(scene))
+                .then(|| (tile, surfel.colour, colour::levels(scene.rgb((x, y)))))
         });
         let mut tiles = vec![(Vec3::zeros(), Vec3::zeros(), 0.0); columns * (rect.height() / side + 1)];
         for (tile, remembered, seen) in pairs.clone() {

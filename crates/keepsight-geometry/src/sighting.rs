@@ -165,10 +165,7 @@ fn observe<S: Simd>(_: S, sightings: &mut Sightings, model: &SurfaceModel, scene
             Verdict::SeenThrough
         } else if scene.on_support(&camera.point(x, y, measured)) {
             Verdict::Unmeasured
-        } else if surfel.has_clean_colour()
-            && scene.frame.colour().is_some()
-            && colour::differ(&surfel.colour, scene.rgb((x, y)))
-        {
+        } else if surfel.is_comparable(scene) && colour::differ(&surfel.colour, scene.rgb((x, y))) {
             Verdict::WrongColour
         } else {
             Verdict::Match

@@ -86,6 +86,12 @@ impl Surfel {
         towards * towards.abs() > MIN_FACING * MIN_FACING * to_eye.norm_squared()
     }
 
+    /// Whether its colour can be held against a frame's, which a dropped image may have left without any.
+    #[inline(always)]
+    pub fn is_comparable(&self, scene: &Scene) -> bool {
+        self.has_clean_colour() && scene.frame.colour().is_some()
+    }
+
     /// Whether its colour is known, and can be expected at its pixel.
     #[inline(always)]
     pub fn has_clean_colour(&self) -> bool {
@@ -354,7 +360,7 @@ impl Lighting {
         let mut sums = vec![[2000.0f32; 2]; lighting.columns() * ((lighting.rect.height() >> lighting.shift) + 1)];
         for sighting in sightings.list.iter().filter(|sighting| sighting.verdict == Verdict::Match) {
             let surfel = &model.surfels[sighting.surfel as usize];
-            if surfel.has_clean_colour() {
+            if surfel.is_comparable(scene) {
                 let [seen, remembered] = &mut sums[lighting.tile(sighting.pixel())];
                 *seen += colour::levels(scene.rgb(sighting.pixel())).sum();
                 *remembered += surfel.colour.sum();

@@ -61,6 +61,7 @@ impl Backdrop {
             let pixel = scene.frame.camera().pixel(&point)?;
             let gap = (scene.frame.point(pixel)?.z - point.z) / scene.tolerance(point.z);
             let change = (colour::levels(scene.rgb(pixel)) - surfel.colour).norm() / COLOUR_CHANGE;
+            let change = if surfel.is_comparable(scene) { change } else { 0.0 };
             Some([gap, change].map(|error| error * error / (1.0 + error * error)).iter().sum::<f32>())
         };
         let (a, b) = (self.0.seen_from(a), self.0.seen_from(b));

@@ -115,7 +115,10 @@ impl Explained {
     pub fn by(model: &SurfaceModel, scene: &Scene, sightings: &Sightings) -> Self {
         let mut explained = Self { whole: 0.0, net: 0.0 };
         for seen in sightings.list.iter().filter(|seen| seen.confirmed) {
-            let differs = || colour::differ(&model.surfels()[seen.surfel as usize].colour, scene.rgb(seen.pixel()));
+            let differs = || {
+                scene.frame.colour().is_some()
+                    && colour::differ(&model.surfels()[seen.surfel as usize].colour, scene.rgb(seen.pixel()))
+            };
             let agreement = match seen.verdict {
                 Verdict::Hidden => 0.0,
                 Verdict::SeenThrough => -1.0,

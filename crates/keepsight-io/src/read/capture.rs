@@ -83,6 +83,9 @@ pub struct Darkroom {
 
 impl Darkroom {
     pub fn new(input: &Path, masks: bool) -> Self {
+        // glibc would give each frame's memory back to the system, and pay for every page of the next. Once a large
+        // block has been freed, it keeps twice that much (mallopt(3)). Nothing is written, so this costs no memory.
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(30 << 20)));
         Self { input: input.into(), masks, registration: Mutex::default() }
     }
 

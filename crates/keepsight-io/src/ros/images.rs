@@ -6,6 +6,8 @@ use crate::read::cloud::table::{Column, Scalar, Table};
 use crate::read::cloud::{self, Cloud};
 use crate::read::depth::{Depth, Unit, image};
 use crate::read::pictures::{checked_size, decode_colour, decode_integers};
+use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd_macros::simd;
 use keepsight_core::{Image, Rgb};
 use std::borrow::Cow;
 use std::iter::once;
@@ -129,14 +131,33 @@ impl<'a> Raster<'a> {
         }
     }
 
+    /// Of pixels of `N` bytes, with red, green and blue at the places given.
+    fn reordered<const N: usize, const R: usize, const G: usize, const B: usize>(&self) -> Image<Rgb> {
+        #[simd]
+        fn reorder<S: Simd, const N: usize, const R: usize, const G: usize, const B: usize>(
+            _: S,
+            from: &[[u8; N]],
+            to: &mut [Rgb],
+        ) {
+            for (to, from) in to.iter_mut().zip(from) {
+                (to[0], to[1], to[2]) = (from[R], from[G], from[B]);
+            }
+        }
+        let (mut picture, level) = (Image::filled(self.size[0], self.size[1], [0; 3]), Level::new());
+        for (to, from) in picture.pixels_mut().chunks_mut(self.size[0]).zip(self.bytes.chunks(self.step)) {
+            dispatch!(level, simd => reorder::<_, N, R, G, B>(simd, from.as_chunks().0, to));
+        }
+        picture
+    }
+
     fn colour(&self) -> Parsed<Image<Rgb>> {
         let (size @ [width, height], byte) = (self.size, |x: usize, y: usize| self.bytes[y * self.step + x]);
         match self.encoding {
             Encoding::Rgb => image(size, self.rows()),
-            Encoding::Bgr => image(size, self.rows().map(|row| row.map(|[b, g, r]| [r, g, b]))),
-            Encoding::Rgba => image(size, self.rows().map(|row| row.map(|[r, g, b, _]| [r, g, b]))),
-            Encoding::Bgra => image(size, self.rows().map(|row| row.map(|[b, g, r, _]| [r, g, b]))),
-            Encoding::Grey => image(size, self.rows().map(|row| row.map(|[grey]| [grey; 3]))),
+            Encoding::Bgr => Ok(self.reordered::<3, 2, 1, 0>()),
+            Encoding::Rgba => Ok(self.reordered::<4, 0, 1, 2>()),
+            Encoding::Bgra => Ok(self.reordered::<4, 2, 1, 0>()),
+            Encoding::Grey => Ok(self.reordered::<1, 0, 0, 0>()),
             Encoding::Yuv(0) => image(size, self.rows().map(|row| row.flat_map(|[a, u, b, v]| from_yuv([a, b], u, v)))),
             Encoding::Yuv(_) => image(size, self.rows().map(|row| row.flat_map(|[u, a, v, b]| from_yuv([a, b], u, v)))),
             Encoding::Bayer(red_x, red_y) if width.min(height) > 1 => Ok(Image::from_fn(width, height, |x, y| {

@@ -36,3 +36,41 @@ pub fn decode(bytes: &[u8], count: usize) -> Parsed<Vec<u16>> {
     };
     fill().map(|()| values).ok_or("has damaged or cut-off RVL data".into())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    /// As the paper describes it.
+    fn encode(values: &[u16]) -> Vec<u8> {
+        let (mut numbers, mut last, mut rest) = (Vec::new(), 0, values);
+        while !rest.is_empty() {
+            let zeros = rest.iter().take_while(|&&value| value == 0).count();
+            let readings = rest[zeros..].iter().take_while(|&&value| value != 0).count();
+            numbers.extend([zeros as u32, readings as u32]);
+            let steps = rest[zeros..][..readings]
+                .iter()
+                .map(|&value| i32::from(value) - i32::from(std::mem::replace(&mut last, value)));
+            numbers.extend(steps.map(|step| (step << 1 ^ step >> 31) as u32));
+            rest = &rest[zeros + readings..];
+        }
+        let digits = numbers
+            .iter()
+            .flat_map(|&number| std::iter::successors(Some(number), |left| Some(left >> 3).filter(|left| *left > 0)));
+        let nibbles = Vec::from_iter(digits.map(|left| left & 7 | u32::from(left > 7) << 3));
+        let word = |eight: &[u32]| eight.iter().enumerate().map(|(at, nibble)| nibble << (28 - 4 * at)).sum::<u32>();
+        nibbles.chunks(8).flat_map(|eight| word(eight).to_le_bytes()).collect()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn any_image_comes_back_unless_it_is_cut(values in prop::collection::vec(prop_oneof![Just(0), 990..1010u16, any::<u16>()], 1..200)) {
+            let bytes = encode(&values);
+            prop_assert!(decode(&bytes[..bytes.len() - 1], values.len()).is_err());
+            prop_assert_eq!(decode(&bytes, values.len()), Ok(values));
+        }
+    }
+}

@@ -103,8 +103,9 @@ impl Segment {
                     &known.bounds.object_from_box.translation.vector,
                 );
                 // What is ruled out right at the surface may be the object itself, under a small error in its pose.
-                self.foreign_colours.extend((ruled_out && !is_close(&point)).then(|| scene.rgb(pixel)));
-                suspects.extend((ruled_out || known.palette.is_foreign(scene.rgb(pixel))).then_some(cell));
+                let in_colour = scene.frame.colour().is_some();
+                self.foreign_colours.extend((in_colour && ruled_out && !is_close(&point)).then(|| scene.rgb(pixel)));
+                suspects.extend((ruled_out || in_colour && known.palette.is_foreign(scene.rgb(pixel))).then_some(cell));
                 Owner::Open
             } else {
                 Owner::Foreign
