@@ -78,8 +78,16 @@ def main() -> None:
     parser.add_argument("--frames", type=int, default=400)
     flags = parser.parse_args()
     shots = bags.read_scene(flags.scene)
-    readers = [read_with_peer, partial(read_with_keepsight, [flags.keepsight]), partial(read_with_keepsight, [flags.keepsight, "--threads=1"])]
-    print("| Container | Images | rosbags, ms | keepsight, ms | Times as fast | On one thread | MB at a tenth, and in full |\n" + "|---" * 7 + "|")
+    readers: list[Callable[[Path], int]] = [
+        read_with_peer,
+        partial(read_with_keepsight, [flags.keepsight]),
+        partial(read_with_keepsight, [flags.keepsight, "--threads=1"]),
+    ]
+    print(
+        "| Container | Images | rosbags, ms | keepsight, ms | Times as fast | On one thread | MB at a tenth, and in full |\n"
+        + "|---" * 7
+        + "|"
+    )
     for container, depth, colour in CASES:
         with tempfile.TemporaryDirectory() as scratch:
             frames, paths = flags.frames // (4 if "bz2" in container else 1), []
@@ -87,8 +95,13 @@ def main() -> None:
                 stamped = (replace(shot, stamp_ns=bags.START_NS + n * 33_333_333) for n, shot in zip(range(count), itertools.cycle(shots)))
                 paths.append(bags.write(Path(scratch), container, bags.Messages(container).camera(stamped, depth, colour), str(count)))
             peer, own, alone = milliseconds_a_frame(readers, paths[1], frames)
-            memory = ", ".join(f"{peak_megabytes(flags.keepsight, path):.0f}" for path in paths) if shutil.which("time") else "needs GNU time"
-            print(f"| {container} | {depth}, {colour} | {peer:.2f} | {own:.2f} | {peer / own:.1f} | {peer / alone:.1f} | {memory} |", flush=True)
+            memory = (
+                ", ".join(f"{peak_megabytes(flags.keepsight, path):.0f}" for path in paths) if shutil.which("time") else "needs GNU time"
+            )
+            print(
+                f"| {container} | {depth}, {colour} | {peer:.2f} | {own:.2f} | {peer / own:.1f} | {peer / alone:.1f} | {memory} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

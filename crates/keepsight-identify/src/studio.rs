@@ -5,11 +5,14 @@ use keepsight_core::{Camera, Frame, Image, LearnedView, Mesh, Model, Paint, Pose
 use keepsight_render::{Body, Discs, Rendering, render};
 use nalgebra::{UnitQuaternion, Vector3};
 use rayon::prelude::*;
+use std::borrow::Cow;
 
 /// Directions that an object is seen from, about 12 degrees apart.
 const DIRECTIONS: usize = 300;
 /// The side of those renderings, which are averaged down to portraits.
 const RENDERING_PX: usize = 96;
+/// A mesh with more has many to a pixel of them, and is coarsened to half a pixel first.
+const FINE_TRIANGLES: usize = 100_000;
 /// A depth camera loses surfaces that slant more than this.
 const MIN_FACING: f32 = 0.2;
 /// A model is whole for a camera within this many radians of one that made it.
@@ -19,6 +22,10 @@ const SEEN_ARC: f32 = 0.35;
 pub fn views_of_mesh(meshes: &[Mesh], up: Vec3) -> Vec<LearnedView> {
     let in_colour = meshes.iter().all(|mesh| !matches!(mesh.paint, Paint::Plain(_)));
     let studio = Studio::round(meshes.iter().flat_map(|mesh| mesh.vertices.iter().copied()), up, in_colour);
+    let cell = studio.camera.footprint(studio.distance) / 2.0;
+    let is_fine = meshes.iter().map(|mesh| mesh.triangles.len()).sum::<usize>() > FINE_TRIANGLES;
+    let meshes: Cow<[Mesh]> =
+        if is_fine { meshes.iter().map(|mesh| mesh.coarsened(cell)).collect() } else { meshes.into() };
     // The scene is turned so that its light is behind the camera, and every side is lit alike.
     let lit = Pose::from_parts(Default::default(), keepsight_render::world_from_lit_camera());
     let draw = |camera_from_model: &Pose| {

@@ -43,7 +43,7 @@ fn rows(info: &Info) -> Rows {
         ],
         Info::Camera { camera, depth_camera, metres_per_unit } => {
             let unit = metres_per_unit.map(|metres| ("Depth unit", format!("{metres} m")));
-            camera_rows(camera, depth_camera.as_ref()).into_iter().chain(unit).collect()
+            camera_rows(camera, depth_camera.as_deref()).into_iter().chain(unit).collect()
         }
         Info::Library { objects } => {
             vec![("Library", counted(objects.len(), "object")), ("Names", format!("{objects:?}"))]

@@ -27,6 +27,9 @@ impl Calibration {
     }
 
     fn parse(text: &str) -> Parsed<Self> {
+        if text.trim().is_empty() {
+            return Err(format!("is empty; {FORMS}"));
+        }
         let document = if text.trim_start().starts_with('{') {
             serde_json::from_str(text).map_err(|error| error.to_string())?
         } else if content_lines(text).any(|(_, line)| line.contains(':')) {

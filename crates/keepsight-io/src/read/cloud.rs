@@ -59,7 +59,7 @@ pub fn read(path: &Path) -> Result<Cloud> {
 pub fn checked_size(width: u64, height: u64) -> Parsed<[usize; 2]> {
     match width.saturating_mul(height) {
         0 => Err("has no points".into()),
-        ..=MAX_POINTS => Ok([width as usize, height as usize]),
+        1..=MAX_POINTS => Ok([width as usize, height as usize]),
         count => Err(format!("has {count} points, and the limit is {MAX_POINTS}")),
     }
 }

@@ -52,7 +52,7 @@ pub enum Info {
         #[serde(flatten)]
         camera: CameraInfo,
         /// The other one.
-        depth_camera: Option<DepthCameraInfo>,
+        depth_camera: Option<Box<DepthCameraInfo>>,
         /// The depth unit that it states.
         metres_per_unit: Option<f32>,
     },
@@ -165,7 +165,7 @@ pub fn inspect(path: &Path, options: &ReadOptions, read_all: bool) -> Result<Inf
     if ends_in(path, &["txt", "json", "yaml", "yml", "csv"]) {
         let Calibration { rig, metres_per_unit } = Calibration::read(path)?;
         let (camera, depth_camera) = cameras(rig);
-        return Ok(Info::Camera { camera, depth_camera, metres_per_unit });
+        return Ok(Info::Camera { camera, depth_camera: depth_camera.map(Box::new), metres_per_unit });
     }
     Err(FileError::new(
         path,
