@@ -4,6 +4,7 @@ use anyhow::Context;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use keepsight::Summary;
 use std::io::Write;
+use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -16,12 +17,12 @@ pub fn warn(input: &Path, warnings: &[String]) {
     warnings.iter().for_each(|warning| note(&format!("warning: {}: {warning}", input.display())));
 }
 
-/// From now on Ctrl-C does not end the program. The function given says whether it was pressed since it last said so.
-pub fn catch_interrupts() -> impl Fn() -> bool {
+/// From now on Ctrl-C does not end the program. The function given breaks if it was pressed since the last break.
+pub fn catch_interrupts() -> impl Fn() -> ControlFlow<()> {
     static PRESSED: AtomicBool = AtomicBool::new(false);
     // This fails if the host program has a handler of its own, which then keeps the signal.
     drop(ctrlc::set_handler(|| PRESSED.store(true, Ordering::Relaxed)));
-    || PRESSED.swap(false, Ordering::Relaxed)
+    || if PRESSED.swap(false, Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
 }
 
 /// A line of a result that exists only on standard output, so a failure to write it must be told.
@@ -44,7 +45,7 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-pub fn closing_summary(summary: &Summary, out: &Path) {
+pub fn closing_summary(summary: &Summary) {
     let (objects, frames) = (counted(summary.objects.len(), "object"), counted(summary.frames as usize, "frame"));
     report(&format!("{objects} in {frames}, {:.1} ms of tracking a frame", summary.mean_compute_ms));
     if !summary.objects.is_empty() {
@@ -58,5 +59,9 @@ pub fn closing_summary(summary: &Summary, out: &Path) {
         let name = object.name.as_ref().map(|name| format!(", {name:?}")).unwrap_or_default();
         report(&format!("{id:5}  {x:4.1} x {y:4.1} x {z:4.1}  {first:10}  {share:6}%  {state}{name}"));
     }
-    report(&format!("Results are in {}", out.display()));
+}
+
+pub fn where_to_look(out: &Path, has_report: bool) {
+    let page = has_report.then(|| format!("; open {}", out.join("report.html").display()));
+    report(&format!("Results are in {}{}", out.display(), page.unwrap_or_default()));
 }

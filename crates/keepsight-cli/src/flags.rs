@@ -7,11 +7,11 @@ mod reading;
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use keepsight::sim::{Film, Script};
-use keepsight::{FileError, Method, Settings};
+use keepsight::{FileError, Method, Origin, Run, Settings};
 pub use pointing::Pointing;
 pub use reading::Reading;
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Finds, follows, models and names the objects in front of an RGB-D camera
 #[derive(Parser)]
@@ -50,6 +50,8 @@ pub struct Demo {
     #[arg(long, value_name = "DIR", default_value = "keepsight-demo")]
     pub out: PathBuf,
     #[command(flatten)]
+    pub outputs: Outputs,
+    #[command(flatten)]
     pub tuning: Tuning,
 }
 
@@ -63,18 +65,46 @@ pub struct Track {
     /// Name the objects that are in this library
     #[arg(long, value_name = "FILE")]
     pub library: Option<PathBuf>,
-    /// Also write a picture of each frame's result to overlays/
-    #[arg(long)]
-    pub overlay: bool,
     /// Follow only the objects in this mask of the first frame, one for each non-zero value
     #[arg(long, value_name = "PNG", conflicts_with_all = ["init_point", "init_box"])]
     pub init_mask: Option<PathBuf>,
     #[command(flatten)]
     pub pointing: Pointing,
     #[command(flatten)]
+    pub outputs: Outputs,
+    #[command(flatten)]
     pub reading: Reading,
     #[command(flatten)]
     pub tuning: Tuning,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Writing")]
+pub struct Outputs {
+    /// Leave out report.html
+    #[arg(long)]
+    no_report: bool,
+    /// Also write a picture of each frame's result to overlays/
+    #[arg(long)]
+    overlay: bool,
+    /// Also write a small moving picture, animation.gif
+    #[arg(long)]
+    gif: bool,
+    /// Also write the images and results as a ROS 2 recording, for Foxglove, Rerun or RViz
+    #[arg(long, value_name = "FILE")]
+    mcap: Option<PathBuf>,
+}
+
+impl Outputs {
+    pub fn run(&self, out: &Path, origin: Origin) -> Run {
+        Run {
+            overlays: self.overlay,
+            animation: self.gif,
+            report: !self.no_report,
+            mcap: self.mcap.clone(),
+            ..Run::new(out, origin)
+        }
+    }
 }
 
 #[derive(Args)]

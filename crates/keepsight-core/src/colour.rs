@@ -1,6 +1,6 @@
 //! Smoothed Color Ranging: a colour as eight weights that sum to one.
 
-use crate::{Rgb, Vec3};
+use crate::{Id, Rgb, Vec3};
 
 /// Weights of red, yellow, green, cyan, blue, purple, light grey and dark grey.
 pub type Ranges = [f32; 8];
@@ -12,6 +12,22 @@ const GAIN_LIMIT: f32 = 1.5;
 
 const LIGHT_GREY: usize = 6;
 const DARK_GREY: usize = 7;
+
+/// The colour that an object is drawn in.
+pub fn of_id(id: Id) -> Rgb {
+    /// Colours that stay apart for most kinds of colour blindness.
+    const PALETTE: [Rgb; 8] = [
+        [0, 190, 255],
+        [255, 160, 0],
+        [0, 220, 140],
+        [255, 110, 200],
+        [250, 240, 60],
+        [130, 120, 255],
+        [255, 80, 40],
+        [190, 255, 210],
+    ];
+    PALETTE[usize::from(id.wrapping_sub(1)) % PALETTE.len()]
+}
 
 /// A colour as a vector of three levels.
 #[inline(always)]

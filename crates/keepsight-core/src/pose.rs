@@ -63,6 +63,12 @@ pub fn world_from_camera_looking(eye: Vector3<f64>, target: Vector3<f64>) -> Pos
     Pose::face_towards(&eye.into(), &target.into(), &-Vector3::z())
 }
 
+/// One of `count` directions that Fibonacci's spiral spreads evenly over a sphere.
+pub fn spread_direction(index: usize, count: usize) -> Vector3<f64> {
+    let (height, turn) = (1.0 - (2 * index + 1) as f64 / count as f64, index as f64 * 2.399_963_229_728_653);
+    Vector3::new(turn.cos(), turn.sin(), 0.0) * (1.0 - height * height).sqrt() + Vector3::z() * height
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,4 +1,4 @@
-use crate::{Id, Image, Pose, Rgb, Vec3};
+use crate::{Id, Image, Mesh, Paint, Pose, Rgb, Vec3, pose};
 use nalgebra::Matrix6;
 use std::sync::Arc;
 
@@ -112,8 +112,32 @@ pub struct Model {
     pub id: Id,
     /// Points a few millimetres apart.
     pub points: Vec<ModelPoint>,
+    /// The surface between them, as places in `points`, anticlockwise from outside. It is open where nothing was seen.
+    pub triangles: Vec<[u32; 3]>,
     /// The unit directions from its origin to the cameras that saw it.
     pub seen_from: Vec<Vec3>,
+}
+
+impl Model {
+    /// Its triangles, with their colours.
+    pub fn mesh(&self) -> Mesh {
+        Mesh {
+            vertices: self.points.iter().map(|point| point.position).collect(),
+            triangles: self.triangles.clone(),
+            paint: Paint::Vertices(self.points.iter().map(|point| point.rgb).collect()),
+        }
+    }
+
+    /// The share of all directions that lay within 70 degrees of a camera that saw it: a third after one view.
+    ///
+    /// It estimates how much of the whole surface the model has, without knowing what a hand or a neighbour covered.
+    pub fn coverage(&self) -> f32 {
+        const DIRECTIONS: usize = 500;
+        let least = 70f32.to_radians().cos();
+        let is_seen = |side: &Vec3| self.seen_from.iter().any(|eye| eye.dot(side) > least);
+        (0..DIRECTIONS).map(|index| pose::spread_direction(index, DIRECTIONS).cast()).filter(is_seen).count() as f32
+            / DIRECTIONS as f32
+    }
 }
 
 /// One point of a [`Model`].
@@ -125,4 +149,21 @@ pub struct ModelPoint {
     pub normal: Vec3,
     /// Its colour as last lit.
     pub rgb: Rgb,
+}
+
+impl ModelPoint {
+    /// The usual distance from one of `points` to its fourth nearest, which is their spacing if they lie on a grid.
+    pub fn spacing(points: &[Self]) -> f32 {
+        const SAMPLES: usize = 64;
+        const NEIGHBOUR: usize = 4;
+        let nth = |mut values: Vec<f32>, n: usize| {
+            (n < values.len()).then(|| *values.select_nth_unstable_by(n, f32::total_cmp).1)
+        };
+        let reach = |point: &Self| {
+            nth(points.iter().map(|other| (other.position - point.position).norm()).collect(), NEIGHBOUR)
+        };
+        let reaches: Vec<f32> = points.iter().step_by(points.len() / SAMPLES + 1).filter_map(reach).collect();
+        let middle = reaches.len() / 2;
+        nth(reaches, middle).unwrap_or(0.0)
+    }
 }

@@ -4,6 +4,7 @@ mod bounds;
 mod cluster;
 mod discovery;
 mod likeness;
+mod meshing;
 mod patch;
 mod ransac;
 mod registration;
@@ -20,6 +21,7 @@ pub use discovery::{
     Absence, Flaw, PickError, find_supports, further_supports, picked, standing_clusters, support_under_mask,
 };
 pub use likeness::Likeness;
+pub use meshing::meshed;
 pub use patch::{Kind, Patch};
 pub use registration::Registration;
 pub use scene::Scene;

@@ -219,6 +219,15 @@ impl Filter {
             .collect()
     }
 
+    /// Each hypothesis's object and gaze, and its likelihood beside that of its object's best.
+    pub fn guesses(&self) -> Vec<(usize, keepsight_core::Vec3, f32)> {
+        let best = |object| self.hypotheses.iter().find(|other| other.object == object).map_or(0.0, |best| best.total);
+        self.hypotheses
+            .iter()
+            .map(|one| (one.object, gaze(&one.camera_from_model), (one.total - best(one.object)).exp()))
+            .collect()
+    }
+
     /// The directions of the looks so far, in the latest portrait's frame.
     pub fn gazes(&self) -> Vec<keepsight_core::Vec3> {
         let seen = self

@@ -1,3 +1,5 @@
+mod insight;
+
 use crate::belief::Filter;
 use crate::library::Library;
 use crate::next_view::{Reach, next_view};
@@ -59,6 +61,7 @@ pub struct Identifier {
     estimator: Estimator,
     first_pose: Option<Pose>,
     frames: u64,
+    latest: Option<Sitting>,
     /// Of each object, after the last view that could be used.
     probabilities: BTreeMap<usize, f32>,
 }
@@ -72,7 +75,7 @@ impl Identifier {
                 Estimator::Published(Box::new(Sir::new(&library, settings.particles, settings.seed)))
             }
         };
-        Self { library, settings, estimator, first_pose: None, frames: 0, probabilities: BTreeMap::new() }
+        Self { library, settings, estimator, first_pose: None, frames: 0, latest: None, probabilities: BTreeMap::new() }
     }
 
     /// Takes the next view, or the reason why there is none, which leaves the probabilities as they were.
@@ -91,9 +94,16 @@ impl Identifier {
         }
         let mut belief = self.belief(sitting.as_ref().ok());
         (belief.skipped, belief.compute_ms) =
-            (sitting.err().map(|why| why.to_string()), 1e3 * start.elapsed().as_secs_f64());
-        self.frames += 1;
+            (sitting.as_ref().err().map(|why| why.to_string()), 1e3 * start.elapsed().as_secs_f64());
+        (self.frames, self.latest) = (self.frames + 1, sitting.ok());
         belief
+    }
+
+    fn best(&self) -> Option<usize> {
+        match &self.estimator {
+            Estimator::Verified(Filter { hypotheses, .. }) if !hypotheses.is_empty() => Some(hypotheses[0].object),
+            _ => self.probabilities.iter().max_by(|a, b| a.1.total_cmp(b.1)).map(|(object, _)| *object),
+        }
     }
 
     fn belief(&self, sitting: Option<&Sitting>) -> Belief {
@@ -103,8 +113,7 @@ impl Identifier {
             Estimator::Published(sir) => (None, sir.particles()),
         };
         let leader = filter.and_then(|filter| filter.hypotheses.first());
-        let likeliest = self.probabilities.iter().max_by(|a, b| a.1.total_cmp(b.1)).map(|(object, _)| *object);
-        let best = leader.map(|leader| leader.object).or(likeliest);
+        let best = self.best();
         let probability = best.and_then(|best| self.probabilities.get(&best)).copied().unwrap_or(0.0);
         let unknown_probability = best.map_or(0.5, |_| (1.0 - self.probabilities.values().sum::<f32>()).max(0.0));
         let decision = if best.is_some() && probability >= self.settings.confidence {

@@ -1,5 +1,6 @@
 //! Names an object from a few views, knows when to stop, and says where to look next.
 
+mod atlas;
 mod belief;
 mod descriptor;
 mod evidence;

@@ -69,7 +69,12 @@ impl Object {
 
     /// The view whose direction is nearest to that of `camera_from_model`, and the cosine between the two.
     pub fn nearest_view(&self, camera_from_model: &Rotation3<f32>) -> (usize, f32) {
-        nearest(self.rotations.iter().enumerate(), camera_from_model).unwrap_or((0, -1.0))
+        nearest(self.rotations.iter().enumerate(), &gaze(camera_from_model)).unwrap_or((0, -1.0))
+    }
+
+    /// The view that looks most nearly along `gaze`.
+    pub fn nearest_gaze(&self, gaze: &Vec3) -> usize {
+        nearest(self.rotations.iter().enumerate(), gaze).map_or(0, |(view, _)| view)
     }
 
     pub fn scatter(&self) -> Scatter {
@@ -82,18 +87,16 @@ pub(crate) fn gaze(camera_from_model: &Rotation3<f32>) -> Vec3 {
     Vec3::new(camera_from_model[(2, 0)], camera_from_model[(2, 1)], camera_from_model[(2, 2)])
 }
 
-fn nearest<'a>(
-    rotations: impl Iterator<Item = (usize, &'a Rotation3<f32>)>,
-    to: &Rotation3<f32>,
-) -> Option<(usize, f32)> {
-    rotations.map(|(index, rotation)| (index, gaze(rotation).dot(&gaze(to)))).max_by(|a, b| a.1.total_cmp(&b.1))
+fn nearest<'a>(rotations: impl Iterator<Item = (usize, &'a Rotation3<f32>)>, to: &Vec3) -> Option<(usize, f32)> {
+    rotations.map(|(index, rotation)| (index, gaze(rotation).dot(to))).max_by(|a, b| a.1.total_cmp(&b.1))
 }
 
 impl Index {
     fn of(views: &[LearnedView], rotations: &[Rotation3<f32>]) -> Self {
         let summaries: Vec<Summary> = views.par_iter().map(|view| Summary::of(&view.portrait)).collect();
-        let neighbour =
-            |view: usize| nearest(rotations.iter().enumerate().filter(|(other, _)| *other != view), &rotations[view]);
+        let neighbour = |view: usize| {
+            nearest(rotations.iter().enumerate().filter(|(other, _)| *other != view), &gaze(&rotations[view]))
+        };
         let neighbours: Vec<usize> =
             (0..views.len()).map(|view| neighbour(view).map_or(view, |(other, _)| other)).collect();
         // A query is taken from between the stored directions, and may be partly covered. So each view's error is

@@ -46,10 +46,8 @@ pub fn views_of_model(model: &Model) -> Vec<LearnedView> {
         .collect()
 }
 
-/// Fibonacci's spiral spreads points evenly over a sphere.
 fn direction(index: usize) -> Vector3<f64> {
-    let (height, turn) = (1.0 - (2 * index + 1) as f64 / DIRECTIONS as f64, index as f64 * 2.399_963_229_728_653);
-    Vector3::new(turn.cos(), turn.sin(), 0.0) * (1.0 - height * height).sqrt() + Vector3::z() * height
+    pose::spread_direction(index, DIRECTIONS)
 }
 
 /// An object stands upright at the world's origin, and just fits the camera's image.

@@ -24,9 +24,11 @@ mod read {
 }
 mod ros;
 mod write {
+    pub mod animation;
     pub mod beliefs;
     pub mod bop;
     pub mod folder;
+    pub mod mcap;
     pub mod overlay;
     pub mod pictures;
     pub mod ply;
@@ -44,8 +46,13 @@ pub use read::pictures::read_mask;
 pub use read::recording::{ReadOptions, Recording};
 pub use read::slice::Slice;
 pub use read::text::read_small_text;
+pub use ros::bulletin::Bulletin;
+pub use ros::definitions::Encoded;
 pub use write::beliefs::BeliefWriter;
 pub use write::bop::{BopWriter, Truth};
-pub use write::overlay::overlay;
+pub use write::folder::check_replaceable;
+pub use write::mcap::McapWriter;
+pub use write::overlay::{Still, overlay};
+pub use write::pictures::encode_jpeg;
 pub use write::records::{FORMAT_VERSION, ObjectSummary, Summary};
 pub use write::results::ResultWriter;

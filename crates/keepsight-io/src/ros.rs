@@ -1,8 +1,10 @@
 //! ROS messages, whether they come from a bag or from the network.
 
 mod assembler;
+pub(crate) mod bulletin;
 mod calibration;
 pub(crate) mod choice;
+pub(crate) mod definitions;
 pub(crate) mod images;
 mod rvl;
 pub(crate) mod survey;

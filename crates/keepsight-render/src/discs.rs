@@ -3,9 +3,6 @@
 use crate::Rendering;
 use keepsight_core::{Camera, Image, ModelPoint, Pose, Rect, Vec3, colour, pose};
 
-/// Points whose neighbours set the discs' size. A disc reaches to this nearest one.
-const SAMPLES: usize = 64;
-const NEIGHBOUR: usize = 4;
 /// Discs are blended if they lie within this many radii of the nearest one.
 const THICKNESS: f32 = 2.0;
 
@@ -19,15 +16,7 @@ pub struct Discs<'a> {
 impl<'a> Discs<'a> {
     /// Just large enough to leave no gaps.
     pub fn of(points: &'a [ModelPoint]) -> Self {
-        let nth = |mut values: Vec<f32>, n: usize| {
-            (n < values.len()).then(|| *values.select_nth_unstable_by(n, f32::total_cmp).1)
-        };
-        let reach = |point: &ModelPoint| {
-            nth(points.iter().map(|other| (other.position - point.position).norm()).collect(), NEIGHBOUR)
-        };
-        let reaches: Vec<f32> = points.iter().step_by(points.len() / SAMPLES + 1).filter_map(reach).collect();
-        let middle = reaches.len() / 2;
-        Self { points, radius: nth(reaches, middle).unwrap_or(0.0) }
+        Self { points, radius: ModelPoint::spacing(points) }
     }
 
     /// The sides that face the camera, in the points' own colours.

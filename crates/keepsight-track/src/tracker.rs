@@ -10,6 +10,7 @@ use crate::track::Track;
 use crate::{Settings, births, contact};
 use keepsight_core::{Event, Frame, FrameResult, Id, Image, Model, Pick, Rigid, pose, random};
 use keepsight_geometry::{PickError, Registration, Scene, picked};
+use rayon::prelude::*;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -230,7 +231,7 @@ impl Tracker {
 
     /// The surface seen so far of each object, by rising id.
     pub fn models(&self) -> Vec<Model> {
-        self.roster.tracks.iter().filter(|track| !track.is_ignored).map(Track::export).collect()
+        self.roster.tracks.par_iter().filter(|track| !track.is_ignored).map(Track::export).collect()
     }
 
     /// The latest frame with what has been measured on it.

@@ -49,16 +49,20 @@
 //! Lengths are metres and angles radians. The camera frame has x right, y down and z forward.
 
 mod finder;
+mod inquiry;
 mod learning;
 mod naming;
+mod outputs;
 mod run;
 pub mod sim;
 mod tracker;
 
 pub use finder::{Focus, mask_of_picks};
+pub use inquiry::Inquiry;
 pub use keepsight_core::{
-    Belief, Camera, Decision, Event, Frame, FrameError, FrameResult, Id, Identity, Image, LearnedObject, Model,
-    ModelPoint, NextView, ObjectResult, Pick, Pose, Rgb, State, Vec3, Workspace,
+    Atlas, AtlasObject, Bearing, Belief, Camera, Decision, Event, Frame, FrameError, FrameResult, Id, Identity, Image,
+    Insight, LearnedObject, Mesh, Model, ModelPoint, NextView, ObjectResult, Paint, Pick, Portrait, Pose, Rgb,
+    RingView, State, Study, Vec3, Workspace,
 };
 pub use keepsight_geometry::{Absence, Flaw, PickError};
 pub use keepsight_identify::published::States;
@@ -71,7 +75,7 @@ pub use keepsight_io::{
 };
 pub use keepsight_track::{Method, Settings, TrackError};
 pub use learning::{LearnOptions, add_to_library, learn, learn_model, remove_from_library, rename_in_library};
-pub use naming::{Describer, Description, Identifier, open_library};
+pub use naming::{Describer, Description, Identifier, open_library, write_library_report};
 pub use run::{Outcome, Run};
 use std::path::Path;
 pub use tracker::Tracker;

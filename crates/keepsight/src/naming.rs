@@ -1,7 +1,7 @@
 //! Naming and describing the object in a series of frames.
 
 use crate::finder::{Finder, Focus};
-use crate::{Belief, Descriptor, FileError, Frame, IdentifyMethod, IdentifySettings, Library, Unusable};
+use crate::{Belief, Descriptor, FileError, Frame, IdentifyMethod, IdentifySettings, Insight, Library, Unusable};
 use keepsight_identify::heat::{Graph, Kernel};
 use keepsight_identify::published;
 use serde::Serialize;
@@ -19,6 +19,13 @@ pub fn open_library(path: impl AsRef<Path>) -> Result<Arc<Library>, FileError> {
         return Err(FileError::new(path.as_ref(), "holds no object; add one with `keepsight learn`"));
     }
     Ok(Arc::new(library))
+}
+
+/// Writes the page of a library file: its objects, and which of them can be confused from where.
+pub fn write_library_report(library: &Path, page: &Path) -> Result<(), FileError> {
+    keepsight_io::check_replaceable(page, keepsight_report::SIGNATURE)?;
+    let text = keepsight_report::library_page(&crate::outputs::title(library), &open_library(library)?.atlas());
+    std::fs::write(page, text).map_err(|error| FileError::new(page, error))
 }
 
 /// Names one still object from a series of frames.
@@ -45,6 +52,11 @@ impl Identifier {
         let start = Instant::now();
         let belief = rayon::scope(|_| self.identifier.observe(self.finder.view(frame)));
         Belief { compute_ms: 1e3 * start.elapsed().as_secs_f64(), ..belief }
+    }
+
+    /// The last frame's heat kernel beside the best stored view's, and the belief over view angles.
+    pub fn insight(&self) -> Option<Insight> {
+        self.identifier.insight()
     }
 }
 

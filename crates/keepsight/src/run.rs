@@ -1,6 +1,8 @@
 //! A whole stream, from its frames to a result folder.
 
-use crate::{Absence, Error, FileError, Frame, FrameResult, Library, Origin, ResultWriter, Settings, Summary, Tracker};
+use crate::outputs::Outputs;
+use crate::{Absence, Error, FileError, Frame, FrameResult, Library, Origin, Settings, Summary, Tracker};
+use keepsight_io::McapWriter;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -22,6 +24,12 @@ pub struct Run {
     pub out: PathBuf,
     /// Whether to write a picture of each frame's result.
     pub overlays: bool,
+    /// Whether to write `animation.gif`.
+    pub animation: bool,
+    /// Whether to write `report.html`.
+    pub report: bool,
+    /// A ROS 2 recording to write the images and the results to.
+    pub mcap: Option<PathBuf>,
 }
 
 /// How a [`Run`] ended, once it had results to show.
@@ -36,6 +44,20 @@ pub struct Outcome {
 }
 
 impl Run {
+    /// With the default settings, no library, and the report.
+    pub fn new(out: impl Into<PathBuf>, origin: Origin) -> Self {
+        Self {
+            settings: Settings::default(),
+            library: None,
+            origin,
+            out: out.into(),
+            overlays: false,
+            animation: false,
+            report: true,
+            mcap: None,
+        }
+    }
+
     /// Tracks `frames` and writes the results. `progress` hears of each frame, and may break to end the run.
     ///
     /// If rayon's current pool has more than one thread, decoding and writing overlap with the tracking.
@@ -45,6 +67,7 @@ impl Run {
         mut frames: impl Iterator<Item = Result<Frame, Error>> + Send,
         mut progress: impl FnMut(&FrameResult) -> ControlFlow<()>,
     ) -> Result<Outcome, Error> {
+        self.mcap.iter().try_for_each(|path| McapWriter::check(path, &self.origin.path))?;
         let mut tracker = Tracker::new(self.settings.clone());
         tracker.set_library(self.library.clone());
         let mut absence = None;
@@ -57,7 +80,7 @@ impl Run {
             if progress(&result).is_break() { Err(Error::Interrupted) } else { Ok((frame, result)) }
         };
         let first = step(frames.next().ok_or(Error::NoFrames)?)?;
-        let mut writer = ResultWriter::create(&self.out, &self.settings, self.origin.clone(), self.overlays)?;
+        let mut writer = Outputs::create(self)?;
         let mut write = |(frame, result): (Frame, FrameResult)| writer.write(&frame, &result);
         write(first)?;
 

@@ -4,9 +4,7 @@ use super::open;
 use crate::console::{self, counted};
 use crate::flags::naming as flags;
 use anyhow::{Context, Result};
-use keepsight::{
-    Belief, BeliefWriter, Decision, Describer, Error, Identifier, LearnOptions, Lesson, ReadOptions, States,
-};
+use keepsight::{Belief, Decision, Describer, Inquiry, LearnOptions, Lesson, ReadOptions, States};
 use serde_json::json;
 
 pub fn learn(flags: &flags::Learn) -> Result<()> {
@@ -33,36 +31,30 @@ fn contents(object: &keepsight::LearnedObject) -> String {
 }
 
 pub fn identify(flags: &flags::Identify) -> Result<()> {
-    let settings = flags.settings()?;
-    let mut identifier =
-        Identifier::new(keepsight::open_library(&flags.library)?, settings.clone()).with_focus(flags.pointing.focus()?);
-    let mut frames = open(&flags.input, &ReadOptions { masks: true, ..flags.reading.options() })?;
-    let bar = console::progress_bar(frames.frames_left())?;
-    // An earlier result is only replaced once there is something to put in its place.
-    let mut last = identifier.step(&frames.next().context("there is no frame")??);
-    let mut writer = BeliefWriter::create(&flags.out, &settings)?;
-    let mut record = |belief: &Belief| {
+    let (settings, library, focus) =
+        (flags.settings()?, keepsight::open_library(&flags.library)?, flags.pointing.focus()?);
+    let frames = open(&flags.input, &ReadOptions { masks: true, ..flags.reading.options() })?;
+    let inquiry = Inquiry {
+        settings,
+        library,
+        focus,
+        origin: frames.origin().clone(),
+        out: flags.out.clone(),
+        report: !flags.no_report,
+    };
+    let (was_interrupted, bar) = (console::catch_interrupts(), console::progress_bar(frames.frames_left())?);
+    let (last, stopped_by) = inquiry.identify(frames.map(|frame| Ok(frame?)), move |belief| {
         belief
             .skipped
             .iter()
             .for_each(|why| bar.suspend(|| console::note(&format!("warning: view {}: {why}", belief.frame))));
         bar.inc(1);
-        writer.write(belief)
-    };
-    let was_interrupted = console::catch_interrupts();
-    let ended = record(&last).map_err(Error::from).and_then(|()| {
-        frames.try_for_each(|frame| {
-            last = identifier.step(&frame?);
-            record(&last)?;
-            if was_interrupted() { Err(Error::Interrupted) } else { Ok(()) }
-        })
-    });
-    drop(bar);
-    console::warn(&flags.input, &frames.origin().losses());
-    writer.finish(ended.as_ref().err().map(ToString::to_string))?;
+        was_interrupted()
+    })?;
+    console::warn(&flags.input, &inquiry.origin.losses());
     console::report(&verdict(&last));
-    console::report(&format!("Results are in {}", flags.out.display()));
-    Ok(ended?)
+    console::where_to_look(&flags.out, inquiry.report);
+    Ok(stopped_by.map_or(Ok(()), Err)?)
 }
 
 fn verdict(belief: &Belief) -> String {
@@ -102,6 +94,11 @@ pub fn library(flags: &flags::Library) -> Result<()> {
         keepsight::remove_from_library(&flags.library, name)?;
     } else if let [name, new_name] = &flags.rename[..] {
         keepsight::rename_in_library(&flags.library, name, new_name)?;
+    } else if let Some(page) = &flags.report {
+        let page = page.clone().unwrap_or_else(|| flags.library.with_extension("html"));
+        keepsight::write_library_report(&flags.library, &page)?;
+        console::report(&format!("Open {}", page.display()));
+        return Ok(());
     } else if flags.confusion {
         let library = keepsight::open_library(&flags.library)?;
         let (states, objects) = (States::new(&library), Vec::from_iter(library.objects()));

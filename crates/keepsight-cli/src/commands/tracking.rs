@@ -4,7 +4,6 @@ use crate::{console, flags};
 use anyhow::{Context, Result};
 use keepsight::sim::{self, Film, Simulation, Thing};
 use keepsight::{Error, FileError, Frame, FrameResult, Run, Settings, State, TrackError};
-use std::ops::ControlFlow;
 
 pub fn demo(flags: &flags::Demo) -> Result<()> {
     let settings = flags.tuning.settings()?;
@@ -12,17 +11,10 @@ pub fn demo(flags: &flags::Demo) -> Result<()> {
     console::note(
         "Simulating a Kinect. First a hand shows it a carton, and three other things are learned from meshes.",
     );
-    let run = Run {
-        library: Some(demo.library()?),
-        settings,
-        origin: Default::default(),
-        out: flags.out.clone(),
-        overlays: true,
-    };
+    let run = flags.outputs.run(&flags.out, Default::default());
+    let run = Run { library: Some(demo.library()?), settings, animation: true, ..run };
     console::note("Now from the far side, with a moving camera: the hand takes the carton away, and brings it back.");
-    follow(&run, demo.frames().size_hint().0, demo.frames())?;
-    console::report(&format!("Pictures of each frame are in {}", run.out.join("overlays").display()));
-    Ok(())
+    follow(&run, Film::FRAMES, demo.frames())
 }
 
 pub fn track(flags: &flags::Track) -> Result<()> {
@@ -31,7 +23,7 @@ pub fn track(flags: &flags::Track) -> Result<()> {
     let settings = Settings { workspace: flags.pointing.workspace.or(settings.workspace), ..settings };
     let recording = super::open(&flags.input, &flags.reading.options())?;
     let (origin, count) = (recording.origin().clone(), recording.frames_left());
-    let run = Run { settings, library, origin, out: flags.out.clone(), overlays: flags.overlay };
+    let run = Run { settings, library, ..flags.outputs.run(&flags.out, origin) };
     let mut mask =
         flags.init_mask.as_deref().map(|path| keepsight::read_mask(path).map(|mask| (path, mask))).transpose()?;
     let mut picks = flags.pointing.picks();
@@ -55,11 +47,12 @@ fn follow(run: &Run, count: usize, frames: impl Iterator<Item = Result<Frame, Er
         let tracked = result.objects().iter().filter(|object| object.state == State::Tracked).count();
         bar.set_message(format!("{} tracked", console::counted(tracked, "object")));
         bar.inc(1);
-        if was_interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        was_interrupted()
     };
     let outcome = run.track(frames, progress)?;
 
-    console::closing_summary(&outcome.summary, &run.out);
+    console::closing_summary(&outcome.summary);
+    console::where_to_look(&run.out, run.report);
     if let Some(cause) = outcome.absence.filter(|_| outcome.summary.objects.is_empty()) {
         console::note(&format!("warning: no object was found: {cause}"));
     }

@@ -40,6 +40,9 @@ pub struct Identify {
     /// The folder for the results; an earlier result in it is replaced
     #[arg(long, value_name = "DIR")]
     pub out: PathBuf,
+    /// Leave out report.html
+    #[arg(long)]
+    pub no_report: bool,
     /// Settings in TOML; the flags override it
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -125,6 +128,9 @@ pub struct Library {
     /// Print the paper's confusion matrix, a line of JSON for each stored view
     #[arg(long, group = "action")]
     pub confusion: bool,
+    /// Write a page of the objects, and of which can be confused from where [default: LIBRARY's name with .html]
+    #[arg(long, value_name = "FILE", group = "action")]
+    pub report: Option<Option<PathBuf>>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -36,9 +36,11 @@ fn the_result_folder_agrees_with_the_truth_and_with_itself() {
 
     let ply = desk.read(&format!("out/models/{id}.ply"));
     let body = ply.windows(11).position(|window| window == b"end_header\n").unwrap() + 11;
-    let heights: Vec<f32> =
-        ply[body..].chunks_exact(27).map(|point| f32::from_le_bytes(point[8..12].try_into().unwrap())).collect();
-    assert!(String::from_utf8_lossy(&ply[..body]).contains(&format!("element vertex {}\n", heights.len())));
+    let header = String::from_utf8_lossy(&ply[..body]);
+    let count = |element| header.lines().find_map(|line| line.strip_prefix(element)?.parse::<usize>().ok()).unwrap();
+    let points = ply[body..].chunks_exact(27).take(count("element vertex "));
+    let heights: Vec<f32> = points.map(|point| f32::from_le_bytes(point[8..12].try_into().unwrap())).collect();
+    assert_eq!(ply.len(), body + 27 * heights.len() + 13 * count("element face "));
     assert!((f64::from(heights.iter().copied().fold(0.0, f32::max)) + z - 0.15).abs() < 0.005);
 }
 

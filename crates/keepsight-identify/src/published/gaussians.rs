@@ -127,15 +127,31 @@ impl States {
             .collect()
     }
 
+    /// The distance between two states' descriptors, in standard deviations.
+    pub fn distance(&self, a: usize, b: usize) -> f32 {
+        (self.means[a] - self.means[b]).norm()
+    }
+
+    /// A row of the confusion matrix that some states would have by themselves.
+    pub fn confusions_among(&self, state: usize, among: &[usize]) -> Vec<f32> {
+        let all = self.at(&self.means[state]);
+        shares(among.iter().map(|&other| all[other])).collect()
+    }
+
     /// A row of the confusion matrix: the states that `state`'s own descriptor is taken for, with their probabilities.
     pub fn confusions(&self, state: usize) -> Vec<(usize, f32)> {
         let mut row: Vec<_> = self.at(&self.means[state]).into_iter().enumerate().collect();
         let kept = CONFUSIONS.min(row.len());
         row.select_nth_unstable_by(kept - 1, |a, b| b.1.total_cmp(&a.1));
         row.truncate(kept);
-        // A noisy descriptor is as far from its own mean as from a close neighbour's, which doubles the variance.
-        let most = row.iter().map(|entry| entry.1).fold(f32::MIN, f32::max);
-        let sum: f32 = row.iter().map(|entry| ((entry.1 - most) / 2.0).exp()).sum();
-        row.into_iter().map(|(other, log)| (other, ((log - most) / 2.0).exp() / sum)).collect()
+        row.iter().map(|entry| entry.0).zip(shares(row.iter().map(|entry| entry.1))).collect()
     }
+}
+
+/// A noisy descriptor is as far from its own mean as from a close neighbour's, which doubles the variance.
+fn shares(log_likelihoods: impl Iterator<Item = f32> + Clone) -> impl Iterator<Item = f32> {
+    let most = log_likelihoods.clone().fold(f32::MIN, f32::max);
+    let weights = log_likelihoods.map(move |log| ((log - most) / 2.0).exp());
+    let sum: f32 = weights.clone().sum();
+    weights.map(move |weight| weight / sum)
 }

@@ -109,9 +109,7 @@ impl Sir {
             let (stored, up) = (&library.objects[object], library.objects[object].learned.up);
             let tilt = up.cross(&gaze).try_normalize(1e-6).unwrap_or_default();
             let gaze = Rotation3::new(up * azimuth) * Rotation3::new(tilt * elevation) * gaze;
-            let looking = Rotation3::rotation_between(&gaze, &Vec3::z())
-                .unwrap_or_else(|| Rotation3::new(Vec3::x() * std::f32::consts::PI));
-            let moved = self.states.number(object, stored.nearest_view(&looking).0);
+            let moved = self.states.number(object, stored.nearest_gaze(&gaze));
 
             // The optimal importance density: the states that it is confused with, weighed by the view.
             let row = self.confusions(moved);
@@ -151,6 +149,16 @@ impl Sir {
             }
         }
         probabilities
+    }
+
+    /// The object, gaze and weight of each state that has particles.
+    pub fn guesses(&self) -> Vec<(usize, Vec3, f32)> {
+        let mut states = BTreeMap::new();
+        for (particle, weight) in self.particles.iter().zip(self.weights()) {
+            states.entry(particle.state).or_insert((self.states.places[particle.state][0], particle.gaze, 0.0)).2 +=
+                weight;
+        }
+        states.into_values().collect()
     }
 
     pub fn particles(&self) -> Vec<[usize; 2]> {

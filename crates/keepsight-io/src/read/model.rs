@@ -20,13 +20,14 @@ pub fn read_model(path: &Path) -> Result<Option<Model>, FileError> {
     if seen_from.is_empty() {
         return Ok(None);
     }
-    let ply::Contents { positions, normals, colours, .. } = ply::Contents::read(path)?;
+    let ply::Contents { positions, normals, colours, mut triangles, .. } = ply::Contents::read(path)?;
     let point = |(at, &position): (usize, &Vec3)| {
         let (normal, rgb) = (*normals.get(at)?, *colours.get(at)?);
         (position + normal).sum().is_finite().then_some(ModelPoint { position, normal, rgb })
     };
     let points = positions.iter().enumerate().map(point).collect::<Option<Vec<_>>>();
     let points = points.ok_or("has a point without a finite place, a normal and a colour").about(path)?;
+    triangles.retain(|triangle| triangle.iter().all(|&corner| (corner as usize) < points.len()));
     let (low, high) = extent(points.iter().map(|point| point.position));
     if !SIZES.contains(&(high - low).max()) {
         return Err(FileError::new(
@@ -34,5 +35,5 @@ pub fn read_model(path: &Path) -> Result<Option<Model>, FileError> {
             format!("is not from {} to {} m long; give the model as `track` wrote it", SIZES.start, SIZES.end),
         ));
     }
-    Ok(Some(Model { id: 0, points, seen_from }))
+    Ok(Some(Model { id: 0, points, triangles, seen_from }))
 }

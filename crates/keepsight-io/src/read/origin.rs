@@ -1,12 +1,16 @@
 //! Where a recording's frames come from, and what was lost on the way.
 
 use serde::Serialize;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 /// How a recording is read. Its clones share the counts of what is lost.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Origin {
+    /// The file or folder.
+    #[serde(skip)]
+    pub path: PathBuf,
     /// The container or folder layout.
     pub format: &'static str,
     /// The topic or the files of depth.

@@ -73,7 +73,6 @@ pub struct Recording {
     darkroom: Arc<Darkroom>,
     developing: Ahead<Result<Developed>>,
     origin: Origin,
-    path: PathBuf,
     picked: usize,
     given: usize,
     is_unit_checked: bool,
@@ -98,6 +97,7 @@ impl Recording {
             let forms = "an MCAP, .db3 or ROS 1 bag, a PCD or PLY cloud, or a folder of such files or of images";
             return Err(FileError::new(path, format!("is not a recording; give {forms}")));
         };
+        origin.path = path.into();
         if let Some(file) = &options.camera {
             origin.calibration = vec![file.display().to_string()];
         }
@@ -106,17 +106,7 @@ impl Recording {
             return Err(FileError::new(path, format!("--frames picks none of its {count} frames")));
         }
         let (darkroom, developing) = (Darkroom::new(path, options.masks).into(), Ahead::new(workers));
-        Ok(Self {
-            captures,
-            darkroom,
-            developing,
-            origin,
-            path: path.into(),
-            picked,
-            given: 0,
-            is_unit_checked: false,
-            has_failed: false,
-        })
+        Ok(Self { captures, darkroom, developing, origin, picked, given: 0, is_unit_checked: false, has_failed: false })
     }
 
     /// How it is read. A clone goes on counting what is lost.
@@ -136,7 +126,10 @@ impl Recording {
         }
         // To end quietly without a frame would hide the cause.
         let nothing = || {
-            FileError::new(&self.path, [vec!["has no usable frame".into()], self.origin.warnings()].concat().join("; "))
+            FileError::new(
+                &self.origin.path,
+                [vec!["has no usable frame".into()], self.origin.warnings()].concat().join("; "),
+            )
         };
         let developed =
             self.developing.pop().or_else(|| (self.given == 0).then(|| Err(nothing())))?.and_then(|mut developed| {

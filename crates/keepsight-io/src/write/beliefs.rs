@@ -1,6 +1,6 @@
 use super::folder::{OutputFile, OutputFolder};
 use super::records::{FORMAT_VERSION, rounded};
-use super::results::{BELIEFS, CONTENTS, SUMMARY};
+use super::results::{BELIEFS, CONTENTS, REPORT, SUMMARY};
 use crate::error::{About, FileError};
 use keepsight_core::Belief;
 use serde_json::{Value, json};
@@ -52,15 +52,22 @@ impl BeliefWriter {
         Ok(())
     }
 
-    /// Writes the summary. `stopped_by` says why the run ended early, if it did.
-    pub fn finish(self, stopped_by: Option<String>) -> Result<(), FileError> {
+    /// Writes the page that `report` makes of the summary if it makes one, and then the summary. `stopped_by` says why the run ended early, if it did.
+    pub fn finish(
+        self,
+        stopped_by: Option<String>,
+        warnings: &[String],
+        report: impl FnOnce(&Value) -> Option<String>,
+    ) -> Result<(), FileError> {
         let summary = json!({
             "format_version": FORMAT_VERSION,
             "complete": stopped_by.is_none(),
             "stopped_by": stopped_by,
+            "warnings": warnings,
             "settings": self.settings,
             "frames": self.frames,
         });
+        report(&summary).map(|page| self.folder.write(REPORT, page.as_bytes())).transpose()?;
         self.folder.write(SUMMARY, format!("{summary:#}\n").as_bytes())
     }
 }

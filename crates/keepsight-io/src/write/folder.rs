@@ -94,3 +94,13 @@ impl OutputFile {
         Ok(())
     }
 }
+
+/// Refuses to replace a file of the user's. keepsight's own have `signature` near their start.
+pub fn check_replaceable(path: &Path, signature: &str) -> std::result::Result<(), FileError> {
+    let mut start = Vec::new();
+    if let Ok(file) = File::open(path) {
+        std::io::Read::read_to_end(&mut std::io::Read::take(file, 512), &mut start).about(path)?;
+    }
+    let is_own = start.is_empty() || String::from_utf8_lossy(&start).contains(signature);
+    is_own.then_some(()).ok_or("is in the way, and keepsight did not write it; choose another name").about(path)
+}

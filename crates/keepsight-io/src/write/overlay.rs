@@ -5,37 +5,69 @@ use embedded_graphics::mono_font::iso_8859_1::{FONT_7X13_BOLD, FONT_10X20};
 use embedded_graphics::pixelcolor::Rgb888;
 use embedded_graphics::prelude::*;
 use embedded_graphics::text::{Baseline, Text};
-use keepsight_core::{Camera, Frame, FrameResult, Id, Image, ObjectResult, Rect, Rgb, Rigid, State, Vec3, pose};
+use keepsight_core::{
+    Camera, Frame, FrameResult, Id, Image, ObjectResult, Rect, Rgb, Rigid, State, Vec3, colour, pose,
+};
 
-/// Colours that stay apart for most kinds of colour blindness.
-const PALETTE: [Rgb; 8] = [
-    [0, 190, 255],
-    [255, 160, 0],
-    [0, 220, 140],
-    [255, 110, 200],
-    [250, 240, 60],
-    [130, 120, 255],
-    [255, 80, 40],
-    [190, 255, 210],
-];
 const AXES: [Rgb; 3] = [[255, 40, 40], [40, 230, 40], [60, 90, 255]];
 const AXIS_LENGTH: f32 = 0.05;
 const UNSEEN: Rgb = [150; 3];
 
 /// The frame with each object's pixels tinted, and its box, axes, id and name. The box of an unseen object is grey.
 pub fn overlay(frame: &Frame, result: &FrameResult) -> Image<Rgb> {
-    let shade = |depth: f32| [if depth > 0.0 { (255.0 / (1.0 + depth * depth)) as u8 } else { 0 }; 3];
-    let mut picture = frame.colour().cloned().unwrap_or_else(|| frame.depth().map(shade));
-    for (pixel, &id) in picture.pixels_mut().iter_mut().zip(result.labels.pixels()).filter(|(_, id)| **id != 0) {
-        *pixel = std::array::from_fn(|channel| pixel[channel].midpoint(colour(id)[channel]));
-    }
-    let mut canvas = Canvas { picture, camera: frame.camera() };
-    result.objects.iter().for_each(|object| canvas.object(object));
-    canvas.picture
+    Still::of(frame, result, usize::MAX).annotated(result)
 }
 
-fn colour(id: Id) -> Rgb {
-    PALETTE[usize::from(id.wrapping_sub(1)) % PALETTE.len()]
+/// A frame's picture and labels, at a size to look at.
+#[derive(Clone, Debug)]
+pub struct Still {
+    /// For that size.
+    pub camera: Camera,
+    /// The colour, or else the depth in shades of grey.
+    pub picture: Image<Rgb>,
+    /// Each pixel's object.
+    pub labels: Image<Id>,
+}
+
+impl Still {
+    /// Divides the size by the least whole number that leaves no side longer than `side`.
+    pub fn of(frame: &Frame, result: &FrameResult, side: usize) -> Self {
+        let Camera { width, height, fx, fy, cx, cy } = *frame.camera();
+        let step = width.max(height).div_ceil(side).min(width).min(height);
+        let (width, height, scale) = (width / step, height / step, (step as f32).recip());
+        let middle = |x: usize, y: usize| (x * step + step / 2, y * step + step / 2);
+        let shade = |depth: f32| [if depth > 0.0 { (255.0 / (1.0 + depth * depth)) as u8 } else { 0 }; 3];
+        let picture = match frame.colour() {
+            Some(colour) if step == 1 => colour.clone(),
+            // Two samples take the worst off the aliasing, at a cost that does not grow with the frame.
+            Some(colour) => Image::from_fn(width, height, |x, y| {
+                let (a, b) = (
+                    colour[(x * step + step / 4, y * step + step / 4)],
+                    colour[(x * step + 3 * step / 4, y * step + 3 * step / 4)],
+                );
+                [a[0].midpoint(b[0]), a[1].midpoint(b[1]), a[2].midpoint(b[2])]
+            }),
+            None => Image::from_fn(width, height, |x, y| shade(frame.depth()[middle(x, y)])),
+        };
+        let labels = if step == 1 {
+            Image::clone(&result.labels)
+        } else {
+            Image::from_fn(width, height, |x, y| result.labels[middle(x, y)])
+        };
+        let [cx, cy] = [cx, cy].map(|centre| (centre + 0.5) * scale - 0.5);
+        Self { camera: Camera { width, height, fx: fx * scale, fy: fy * scale, cx, cy }, picture, labels }
+    }
+
+    /// The picture as [`overlay`] draws it.
+    pub fn annotated(self, result: &FrameResult) -> Image<Rgb> {
+        let mut canvas = Canvas { picture: self.picture, camera: &self.camera };
+        for (pixel, &id) in canvas.picture.pixels_mut().iter_mut().zip(self.labels.pixels()).filter(|(_, id)| **id != 0)
+        {
+            *pixel = std::array::from_fn(|channel| pixel[channel].midpoint(colour::of_id(id)[channel]));
+        }
+        result.objects.iter().for_each(|object| canvas.object(object));
+        canvas.picture
+    }
 }
 
 struct Canvas<'a> {
@@ -46,7 +78,7 @@ struct Canvas<'a> {
 impl Canvas<'_> {
     fn object(&mut self, object: &ObjectResult) {
         let tracked = object.state == State::Tracked;
-        let rgb = if tracked { colour(object.id) } else { UNSEEN };
+        let rgb = if tracked { colour::of_id(object.id) } else { UNSEEN };
         let camera_from_box = pose::rigid(&(object.camera_from_object * object.object_from_box));
         let corner = |number: usize| Vec3::from_fn(|axis, _| ((number >> axis & 1) as f32 - 0.5) * object.size[axis]);
         for (number, axis) in

@@ -2,11 +2,20 @@
 
 use super::folder::OutputFolder;
 use crate::error::{About, Result};
-use image::codecs::jpeg::JpegEncoder;
-use image::{ExtendedColorType, ImageEncoder};
+use jpeg_encoder::{ColorType, Encoder};
 use keepsight_core::{Image, Rgb};
 
-const JPEG_QUALITY: u8 = 92;
+/// For pictures that are kept to be worked on.
+pub const FINE_JPEG: u8 = 92;
+
+/// A JPEG, at a quality from 1 to 100. It is empty if a side is over 65535 pixels, which no frame's is.
+pub fn encode_jpeg(image: &Image<Rgb>, quality: u8) -> Vec<u8> {
+    let (mut bytes, [width, height]) =
+        (Vec::new(), [image.width(), image.height()].map(|side| side.try_into().unwrap_or(0)));
+    let encoded =
+        Encoder::new(&mut bytes, quality).encode(image.pixels().as_flattened(), width, height, ColorType::Rgb);
+    encoded.map_or_else(|_| Vec::new(), |()| bytes)
+}
 
 impl OutputFolder {
     /// Writes a 16-bit PNG, packed for speed.
@@ -22,15 +31,6 @@ impl OutputFolder {
     }
 
     pub fn write_jpeg(&self, name: &str, image: &Image<Rgb>) -> Result<()> {
-        let mut bytes = Vec::new();
-        JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY)
-            .write_image(
-                image.pixels().as_flattened(),
-                image.width() as u32,
-                image.height() as u32,
-                ExtendedColorType::Rgb8,
-            )
-            .about(name.as_ref())?;
-        self.write(name, &bytes)
+        self.write(name, &encode_jpeg(image, FINE_JPEG))
     }
 }

@@ -125,6 +125,10 @@ pub struct ObjectSummary {
     pub state: State,
     /// Its box in the last frame.
     pub size: [f32; 3],
+    /// The area of its model, in square metres, once that is written.
+    pub area: Option<f32>,
+    /// See [`keepsight_core::Model::coverage`].
+    pub coverage: Option<f32>,
     /// The object that it came apart from.
     pub split_from: Option<Id>,
     /// The object that it proved to be a part of.
@@ -146,6 +150,8 @@ impl Summary {
                 frames_tracked: u64::from(state == State::Tracked),
                 state,
                 size,
+                area: None,
+                coverage: None,
                 split_from: None,
                 merged_into: None,
                 name: identity.as_ref().map(|identity| identity.name.clone()),

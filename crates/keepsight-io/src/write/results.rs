@@ -1,3 +1,4 @@
+use super::animation::{self, Animation};
 use super::folder::{Contents, OutputFile, OutputFolder};
 use super::records::{FORMAT_VERSION, FrameRecord, Summary, trajectory_line};
 use super::{overlay::overlay, ply};
@@ -10,37 +11,51 @@ use std::path::Path;
 const TRACKS: &str = "tracks.jsonl";
 pub const BELIEFS: &str = "beliefs.jsonl";
 pub const SUMMARY: &str = "summary.json";
+pub const REPORT: &str = "report.html";
 pub const CONTENTS: Contents = Contents {
     marker: ".keepsight-result",
     // The summary goes first, so that a half-cleared folder never looks complete.
-    files: &[SUMMARY, TRACKS, BELIEFS],
+    files: &[SUMMARY, TRACKS, BELIEFS, REPORT, animation::NAME],
     numbered: &[("labels", "png"), ("overlays", "jpg"), ("models", "ply"), ("trajectories", "txt")],
 };
 
 /// Writes a result folder as the run goes. Whenever it stops, each line of `tracks.jsonl` has its label image.
-#[derive(Debug)]
 pub struct ResultWriter {
     folder: OutputFolder,
     tracks: OutputFile,
     trajectories: BTreeMap<Id, OutputFile>,
     overlays: bool,
+    animation: Option<Animation>,
     origin: Origin,
     summary: Summary,
 }
 
 impl ResultWriter {
     /// Starts a result in `folder`, in place of any earlier one. `settings` and `origin` are recorded in the summary.
-    pub fn create(
-        folder: &Path,
-        settings: &impl serde::Serialize,
-        origin: Origin,
-        overlays: bool,
-    ) -> Result<Self, FileError> {
+    pub fn create(folder: &Path, settings: &impl serde::Serialize, origin: Origin) -> Result<Self, FileError> {
         let settings = serde_json::to_value(settings).about(folder)?;
         let folder = OutputFolder::claim(folder, &CONTENTS)?;
         let camera_frame = origin.camera_frame.clone().unwrap_or("camera".into());
         let summary = Summary { format_version: FORMAT_VERSION, settings, camera_frame, ..Summary::default() };
-        Ok(Self { tracks: folder.create(TRACKS)?, folder, trajectories: BTreeMap::new(), overlays, origin, summary })
+        Ok(Self {
+            tracks: folder.create(TRACKS)?,
+            folder,
+            trajectories: BTreeMap::new(),
+            overlays: false,
+            animation: None,
+            origin,
+            summary,
+        })
+    }
+
+    /// Also writes a picture of each frame's result, and a small moving one, as asked.
+    pub fn with_pictures(self, overlays: bool, animation: bool) -> Result<Self, FileError> {
+        Ok(Self { overlays, animation: animation.then(|| Animation::create(&self.folder)).transpose()?, ..self })
+    }
+
+    /// The summary of the frames so far.
+    pub fn summary(&self) -> &Summary {
+        &self.summary
     }
 
     /// Adds one frame's result.
@@ -54,6 +69,7 @@ impl ResultWriter {
         if self.overlays {
             self.folder.write_jpeg(&format!("overlays/{:06}.jpg", result.frame), &overlay(frame, result))?;
         }
+        self.animation.iter_mut().try_for_each(|animation| animation.write(frame, result))?;
         let line = serde_json::to_string(&FrameRecord::from(result)).about(TRACKS.as_ref())? + "\n";
         self.tracks.append(line.as_bytes())?;
         self.summary.count(result);
@@ -74,13 +90,24 @@ impl ResultWriter {
         Ok(())
     }
 
-    /// Writes the models, and last the summary. `stopped_by` says why the run ended early, if it did.
-    pub fn finish(self, models: &[Model], stopped_by: Option<String>) -> Result<Summary, FileError> {
+    /// Writes the models, the page that `report` makes if it makes one, and last the summary. `stopped_by` says why the
+    /// run ended early, if it did.
+    pub fn finish(
+        self,
+        models: &[Model],
+        stopped_by: Option<String>,
+        report: impl FnOnce(&Summary) -> Option<String>,
+    ) -> Result<Summary, FileError> {
+        self.animation.map(Animation::finish).transpose()?;
+        let mut summary =
+            Summary { complete: stopped_by.is_none(), stopped_by, warnings: self.origin.warnings(), ..self.summary };
         for model in models {
             self.folder.write(&format!("models/{}.ply", model.id), &ply::encode(model))?;
+            for object in summary.objects.iter_mut().filter(|object| object.id == model.id) {
+                (object.area, object.coverage) = (Some(model.mesh().area()), Some(model.coverage()));
+            }
         }
-        let summary =
-            Summary { complete: stopped_by.is_none(), stopped_by, warnings: self.origin.warnings(), ..self.summary };
+        report(&summary).map(|page| self.folder.write(REPORT, page.as_bytes())).transpose()?;
         let text = serde_json::to_string_pretty(&summary).about(SUMMARY.as_ref())? + "\n";
         self.folder.write(SUMMARY, text.as_bytes())?;
         Ok(summary)

@@ -2,7 +2,7 @@
 
 use super::Track;
 use keepsight_core::{Model, ModelPoint, ObjectResult, Pose, State, colour, pose};
-use keepsight_geometry::{Scene, covariance};
+use keepsight_geometry::{Scene, covariance, meshed};
 use nalgebra::{Matrix6, Rotation3};
 
 /// How far an unseen object may have gone after one second, in metres and radians; and at most.
@@ -82,6 +82,11 @@ impl Track {
             normal: surfel.normal,
             rgb: colour::rounded(&surfel.colour),
         });
-        Model { id: self.id, points: points.collect(), seen_from: self.keyframes.directions().collect() }
+        meshed(Model {
+            id: self.id,
+            points: points.collect(),
+            triangles: Vec::new(),
+            seen_from: self.keyframes.directions().collect(),
+        })
     }
 }
