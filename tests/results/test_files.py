@@ -41,7 +41,9 @@ def test_the_mesh_lies_on_the_true_surface_and_has_no_underside(turned):
     mesh, other = trimesh.load(turned / "out/models/1.ply", process=False), o3d.io.read_triangle_mesh(str(turned / "out/models/1.ply"))
     assert len(other.triangles) == len(mesh.faces) > 5000 and other.has_vertex_colors() and other.is_edge_manifold()
     truth = json.loads((turned / "scene/scene_gt.json").read_text())["0"][0]
-    camera_from_box = np.vstack([np.column_stack([np.reshape(truth["cam_R_m2c"], (3, 3)), np.divide(truth["cam_t_m2c"], 1000)]), [0, 0, 0, 1]])
+    camera_from_box = np.vstack(
+        [np.column_stack([np.reshape(truth["cam_R_m2c"], (3, 3)), np.divide(truth["cam_t_m2c"], 1000)]), [0, 0, 0, 1]]
+    )
     mesh.apply_transform(np.linalg.inv(camera_from_box) @ poses(lines(turned / "out/tracks.jsonl")[:1])[0, 0])
     distances = np.abs((np.abs(mesh.triangles_center) - np.divide(SIZE, 2)).max(1))
     # A finger would stand 15 mm proud.
@@ -56,7 +58,9 @@ def test_the_mesh_lies_on_the_true_surface_and_has_no_underside(turned):
 def test_learn_takes_the_mesh_and_its_points_alone(turned, tmp_path):
     data = (turned / "out/models/1.ply").read_bytes()
     (tmp_path / "points.ply").write_bytes(data[: data.index(b"element face")] + data[data.index(b"end_header") :])
-    told = [run("learn", tmp_path / "a.ksl", source).stdout.split(":")[1] for source in (turned / "out/models/1.ply", tmp_path / "points.ply")]
+    told = [
+        run("learn", tmp_path / "a.ksl", source).stdout.split(":")[1] for source in (turned / "out/models/1.ply", tmp_path / "points.ply")
+    ]
     assert told[0] == told[1] and "in colour" in told[0]
 
 
@@ -93,7 +97,10 @@ def test_rosbags_decodes_every_message_and_they_agree_with_the_results(turned):
     camera_from_box = np.array(box["camera_from_object"]) @ box["object_from_box"]
     wanted = [box["identity"]["camera_from_model"], box["camera_from_object"], camera_from_box, camera_from_box]
     np.testing.assert_allclose([matrix(pose.position, pose.orientation) for pose in found], world_from_camera @ wanted, atol=1e-6)
-    links = {(one.header.frame_id, one.child_frame_id): matrix(one.transform.translation, one.transform.rotation) for one in last["/tf"].transforms}
+    links = {
+        (one.header.frame_id, one.child_frame_id): matrix(one.transform.translation, one.transform.rotation)
+        for one in last["/tf"].transforms
+    }
     np.testing.assert_allclose(links["first_camera", "object_1"], links["first_camera", "camera"] @ box["camera_from_object"], atol=1e-6)
 
     labels = cv2.imread(str(turned / f"out/labels/{line['frame']:06}.png"), cv2.IMREAD_UNCHANGED)

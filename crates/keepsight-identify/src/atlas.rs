@@ -105,7 +105,10 @@ fn ring(object: &Object, sectors: usize) -> Vec<usize> {
     let of_sector = |sector: usize| {
         let views = (0..bearings.len())
             .filter(|view| (bearings[*view].azimuth_deg / 360.0 * sectors as f32) as usize == sector);
-        views.filter(|view| off(view) < least + BAND_DEG).min_by(|a, b| off(a).total_cmp(&off(b)))
+        let miss = |view: &usize| {
+            off(view).hypot(bearings[*view].azimuth_deg - (sector as f32 + 0.5) * 360.0 / sectors as f32)
+        };
+        views.filter(|view| off(view) < least + BAND_DEG).min_by(|a, b| miss(a).total_cmp(&miss(b)))
     };
     (0..sectors).filter_map(of_sector).collect()
 }

@@ -6,7 +6,7 @@
 
 use crate::Rendering;
 use keepsight_core::random::Rng;
-use keepsight_core::{Camera, Id, Image, Rgb};
+use keepsight_core::{Camera, Id, Image, Rgb, Vec3, colour};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
@@ -51,16 +51,10 @@ pub fn capture(rendering: &Rendering, camera: &Camera, rng: &mut Rng) -> (Image<
     let mut gaussian = |sigma: f32| sigma * rng.sample::<f32, _>(StandardNormal);
     // The lens and the colour filter blur over about a pixel.
     let colour = Image::from_fn(width, height, |x, y| {
-        let near = [
-            (x.saturating_sub(1), y),
-            ((x + 1).min(width - 1), y),
-            (x, y.saturating_sub(1)),
-            (x, (y + 1).min(height - 1)),
-        ];
-        std::array::from_fn(|channel| {
-            let level = |pixel: (usize, usize)| f32::from(rendering.colour[pixel][channel]);
-            (0.4 * level((x, y)) + 0.15 * near.map(level).iter().sum::<f32>() + gaussian(COLOUR_SIGMA) + 0.5) as u8
-        })
+        let at = |x: usize, y: usize| colour::levels(rendering.colour[(x.min(width - 1), y.min(height - 1))]);
+        let around = at(x.saturating_sub(1), y) + at(x + 1, y) + at(x, y.saturating_sub(1)) + at(x, y + 1);
+        let noise = Vec3::new(gaussian(COLOUR_SIGMA), gaussian(COLOUR_SIGMA), gaussian(COLOUR_SIGMA));
+        colour::rounded(&(at(x, y) * 0.4 + around * 0.15 + noise))
     });
     (readings.map(|(depth, _)| depth), colour, readings.map(|(_, label)| label))
 }

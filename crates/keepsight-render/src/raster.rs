@@ -1,5 +1,6 @@
 //! A z-buffer rasteriser with one distant light.
 
+use keepsight_core::colour::levels;
 use keepsight_core::{Camera, Id, Image, Mesh, Paint, Pose, Rgb, Vec3, pose};
 
 /// Triangles that come nearer to the camera than this are left out.
@@ -84,8 +85,8 @@ impl Rendering {
         for y in rows {
             for x in columns.clone() {
                 let ray = camera.point(x, y, 1.0);
-                let weights = Vec3::from(sides.map(|side| side.dot(&ray)));
-                if weights.min() < 0.0 && weights.max() > 0.0 {
+                let weights = Vec3::new(dot(&sides[0], &ray), dot(&sides[1], &ray), dot(&sides[2], &ray));
+                if weights.iter().any(|weight| *weight < 0.0) && weights.iter().any(|weight| *weight > 0.0) {
                     continue;
                 }
                 let weights = weights / weights.sum();
@@ -94,23 +95,33 @@ impl Rendering {
                     self.depth[(x, y)] = depth;
                     self.labels[(x, y)] = body.label;
                     self.facing[(x, y)] = -normal.dot(&ray) / ray.norm();
-                    self.colour[(x, y)] =
-                        albedo(&body.mesh.paint, triangle, &weights).map(|level| (level * brightness) as u8);
+                    let lit = albedo(&body.mesh.paint, triangle, &weights) * brightness;
+                    self.colour[(x, y)] = [lit.x as u8, lit.y as u8, lit.z as u8];
                 }
             }
         }
     }
 }
 
-fn albedo(paint: &Paint, triangle: [usize; 3], weights: &Vec3) -> [f32; 3] {
-    let blend = |value: &dyn Fn(usize) -> f32| weights.dot(&Vec3::from(triangle.map(value)));
+/// Unlike nalgebra's, this is inlined into the loop that calls it.
+#[inline(always)]
+fn dot(a: &Vec3, b: &Vec3) -> f32 {
+    a.x * b.x + a.y * b.y + a.z * b.z
+}
+
+#[inline(always)]
+fn albedo(paint: &Paint, [a, b, c]: [usize; 3], weights: &Vec3) -> Vec3 {
     match paint {
-        Paint::Plain(rgb) => rgb.map(f32::from),
-        Paint::Vertices(colours) => [0, 1, 2].map(|channel| blend(&|vertex| f32::from(colours[vertex][channel]))),
+        Paint::Plain(rgb) => levels(*rgb),
+        Paint::Vertices(colours) => {
+            levels(colours[a]) * weights.x + levels(colours[b]) * weights.y + levels(colours[c]) * weights.z
+        }
         Paint::Texture { uv, image } => {
-            let texel = |place: f32, size: usize| (((place - place.floor()) * size as f32) as usize).min(size - 1);
-            let (u, v) = (blend(&|vertex| uv[vertex][0]), blend(&|vertex| uv[vertex][1]));
-            image[(texel(u, image.width()), image.height() - 1 - texel(v, image.height()))].map(f32::from)
+            let texel = |axis: usize, size: usize| {
+                let place = dot(weights, &Vec3::new(uv[a][axis], uv[b][axis], uv[c][axis]));
+                (((place - place.floor()) * size as f32) as usize).min(size - 1)
+            };
+            levels(image[(texel(0, image.width()), image.height() - 1 - texel(1, image.height()))])
         }
     }
 }

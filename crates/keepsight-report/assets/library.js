@@ -5,12 +5,16 @@ const colourOf = (object) => hue(shown.indexOf(object), shown.length);
 /** Where some of the tried views lie, in words. */
 function whereabouts(bearings, tried) {
   if (bearings.length >= 0.9 * tried) return "from nearly everywhere";
-  const azimuths = bearings.filter(({ elevation_deg }) => Math.abs(elevation_deg) < 65).map(({ azimuth_deg }) => Math.round(azimuth_deg));
+  const azimuths = bearings
+    .filter(({ elevation_deg }) => Math.abs(elevation_deg) < 65)
+    .map(({ azimuth_deg }) => Math.round(azimuth_deg));
   azimuths.sort((a, b) => a - b);
   // An arc ends at each gap of more than 45 degrees.
   const gapAfter = (at) => (at + 1 < azimuths.length ? azimuths[at + 1] : azimuths[0] + 360) - azimuths[at];
   const ends = [...azimuths.keys()].filter((at) => gapAfter(at) > 45);
-  const arcs = ends.map((end, at) => [...new Set([azimuths[(ends.at(at - 1) + 1) % azimuths.length], azimuths[end]])].join(" to "));
+  const arcs = ends.map((end, at) =>
+    [...new Set([azimuths[(ends.at(at - 1) + 1) % azimuths.length], azimuths[end]])].join(" to "),
+  );
   const elevations = bearings.map(({ elevation_deg }) => Math.round(elevation_deg));
   const heights = [...new Set([Math.min(...elevations), Math.max(...elevations)])].join(" to ");
   return `at elevation ${heights}°, ${arcs.length > 0 ? `azimuth ${arcs.join("°, ")}°` : "all round"}`;
@@ -25,7 +29,14 @@ function confusions() {
   );
   pairs.sort((a, b) => b.bearings.length / b.tried - a.bearings.length / a.tried);
   const item = ({ name, rival, bearings, tried }) =>
-    make("li", {}, make("strong", {}, name), " looks like ", make("strong", {}, rival), ` in ${bearings.length} of ${counted(tried, "view")}: ${whereabouts(bearings, tried)}.`);
+    make(
+      "li",
+      {},
+      make("strong", {}, name),
+      " looks like ",
+      make("strong", {}, rival),
+      ` in ${bearings.length} of ${counted(tried, "view")}: ${whereabouts(bearings, tried)}.`,
+    );
   return pairs.length > 0 ? pairs.map(item) : [make("li", {}, "No tried view of one object fits another.")];
 }
 
@@ -34,10 +45,24 @@ function drawMatrix() {
   byId("matrix").setAttribute("viewBox", `${-1.5 * band} ${-1.5 * band} ${count + 1.5 * band} ${count + 1.5 * band}`);
   byId("matrix").append(make("image", { href: data.confusion, width: count, height: count }));
   for (const object of shown) {
-    const [from, to] = [ring.findIndex((view) => view.object === object), ring.findLastIndex((view) => view.object === object) + 1];
-    const bands = make("path", { class: "mark", d: `M${from} ${-1.5 * band}H${to}v${band}H${from}zM${-1.5 * band} ${from}V${to}h${band}V${from}z` });
+    const [from, to] = [
+      ring.findIndex((view) => view.object === object),
+      ring.findLastIndex((view) => view.object === object) + 1,
+    ];
+    const bands = make("path", {
+      class: "mark",
+      d: `M${from} ${-1.5 * band}H${to}v${band}H${from}zM${-1.5 * band} ${from}V${to}h${band}V${from}z`,
+    });
     const rules = make("path", { class: "rule", d: `M0 ${from}h${count}V${to}H0zM${from} 0v${count}H${to}V0z` });
-    byId("matrix").append(make("g", { style: tinted(colourOf(object)), "data-id": object }, make("title", {}, objects[object].name), bands, rules));
+    byId("matrix").append(
+      make(
+        "g",
+        { style: tinted(colourOf(object)), "data-id": object },
+        make("title", {}, objects[object].name),
+        bands,
+        rules,
+      ),
+    );
   }
 }
 
@@ -51,7 +76,11 @@ function drawIsomap() {
     const isClosed = views[0].bearing.azimuth_deg + 360 - views.at(-1).bearing.azimuth_deg < 45;
     const dots = views.map((view) => {
       const [cx, cy] = placeOf(view);
-      return make("circle", { class: "mark", cx, cy, r: 0.6 }, make("title", {}, `${objects[object].name} from azimuth ${view.bearing.azimuth_deg.toFixed(0)}°`));
+      return make(
+        "circle",
+        { class: "mark", cx, cy, r: 0.6 },
+        make("title", {}, `${objects[object].name} from azimuth ${view.bearing.azimuth_deg.toFixed(0)}°`),
+      );
     });
     const line = make("path", { class: "curve", opacity: 0.5, d: trace(views.map(placeOf)) + (isClosed ? "z" : "") });
     byId("isomap").append(make("g", { style: tinted(colourOf(object)), "data-id": object }, line, dots));
@@ -59,11 +88,17 @@ function drawIsomap() {
 }
 
 function key(object) {
-  const button = make("button", { type: "button", "aria-pressed": false }, swatch(colourOf(object)), objects[object].name);
+  const button = make(
+    "button",
+    { type: "button", "aria-pressed": false },
+    swatch(colourOf(object)),
+    objects[object].name,
+  );
   button.addEventListener("click", () => {
     const isOn = button.ariaPressed === "false";
     for (const other of byId("keys").children) other.ariaPressed = isOn && other === button;
-    for (const part of document.querySelectorAll("[data-id]")) part.classList.toggle("dim", isOn && +part.dataset.id !== object);
+    for (const part of document.querySelectorAll("[data-id]"))
+      part.classList.toggle("dim", isOn && +part.dataset.id !== object);
   });
   return button;
 }
@@ -76,7 +111,8 @@ function card({ name, size, views, thumbnails }) {
 
 showHeading(data.title, `A library of ${counted(objects.length, "object")}`);
 const which = shown.length < objects.length ? `the ${shown.length} objects that are confused most` : "each object";
-byId("shown").textContent = `The published descriptor, which knows neither size nor colour, on a ring of views round ${which}.`;
+byId("shown").textContent =
+  `The published descriptor, which knows neither size nor colour, on a ring of views round ${which}.`;
 for (const item of confusions()) byId("confusions").append(item);
 byId("keys").append(...shown.map(key));
 byId("objects").append(...objects.map(card));

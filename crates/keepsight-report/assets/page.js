@@ -22,7 +22,8 @@ const hue = (place, count) => `oklch(${place % 2 ? 0.84 : 0.72} 0.17 ${(240 + (3
 
 /** A path through points, with a gap wherever a point is missing. A lone point shows as a dot. */
 function trace(points) {
-  const step = ([x, y], at) => `${points[at - 1] ? "L" : "M"}${+x.toFixed(3)} ${+y.toFixed(3)}${points[at - 1] ? "" : "h0"}`;
+  const step = ([x, y], at) =>
+    `${points[at - 1] ? "L" : "M"}${+x.toFixed(3)} ${+y.toFixed(3)}${points[at - 1] ? "" : "h0"}`;
   return points.map((point, at) => (point ? step(point, at) : "")).join("");
 }
 
@@ -37,8 +38,19 @@ function plot(title, curves, width, ends, most) {
   });
   const frame = make("path", { class: "rule", d: `M0 0H${width}M0 50H${width}M0 100H${width}` });
   const box = { viewBox: `0 0 ${width} 100`, preserveAspectRatio: "none", role: "img", "aria-label": title };
-  const scale = (kind, labels) => make("div", { class: `scale ${kind}` }, labels.map((label) => make("span", {}, `${label}`)));
-  const chart = make("div", { class: "plot" }, scale("up", [top, 0]), make("svg", box, frame, paths), scale("along", ends));
+  const scale = (kind, labels) =>
+    make(
+      "div",
+      { class: `scale ${kind}` },
+      labels.map((label) => make("span", {}, `${label}`)),
+    );
+  const chart = make(
+    "div",
+    { class: "plot" },
+    scale("up", [top, 0]),
+    make("svg", box, frame, paths),
+    scale("along", ends),
+  );
   return make("figure", {}, make("h3", {}, title), chart);
 }
 

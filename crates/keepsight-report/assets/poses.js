@@ -32,7 +32,11 @@ function caption(context, [fx, fy, cx, cy], [x, y, z], text, colour, size) {
   if (z < 0.02) return;
   const short = text.length > 32 ? `${text.slice(0, 31)}…` : text;
   Object.assign(context, { font: `600 ${size}px system-ui, sans-serif`, textAlign: "center", textBaseline: "middle" });
-  const [left, top, width] = [(fx * x) / z + cx, (fy * y) / z + cy - size, context.measureText(short).width + size * 0.7];
+  const [left, top, width] = [
+    (fx * x) / z + cx,
+    (fy * y) / z + cy - size,
+    context.measureText(short).width + size * 0.7,
+  ];
   context.fillStyle = "#000c";
   context.beginPath();
   context.roundRect(left - width / 2, top - size * 0.7, width, size * 1.4, size / 4);
@@ -49,7 +53,12 @@ const labelOf = ({ id, name }) => (name ? `${id} ${name[0]}` : `${id}`);
 /** The corners of an object's box, and the highest of them in the picture, in the frame that `pose` leads to. */
 function boxOf(pose, { box, size }) {
   const fromBox = compose(pose, box);
-  const corners = [0, 1, 2, 3, 4, 5, 6, 7].map((at) => moved(fromBox, size.map((side, axis) => (((at >> axis) & 1) - 0.5) * side)));
+  const corners = [0, 1, 2, 3, 4, 5, 6, 7].map((at) =>
+    moved(
+      fromBox,
+      size.map((side, axis) => (((at >> axis) & 1) - 0.5) * side),
+    ),
+  );
   const [x, , z] = column(fromBox, 3);
   return { corners, top: [x, z * Math.min(...corners.map((corner) => corner[1] / corner[2])), z] };
 }

@@ -14,7 +14,11 @@ class Space {
 
   static unpack({ vertices, colours, triangles }) {
     const model = { vertices: new Float32Array(bytesOf(vertices).buffer), colours: bytesOf(colours) };
-    return { ...model, triangles: new Uint32Array(bytesOf(triangles).buffer), screen: new Float32Array(model.vertices.length) };
+    return {
+      ...model,
+      triangles: new Uint32Array(bytesOf(triangles).buffer),
+      screen: new Float32Array(model.vertices.length),
+    };
   }
 
   /** Finds the paths, which way is up, and a view that holds the objects. */
@@ -41,7 +45,8 @@ class Space {
       return [0.02, 0.98].map((share) => values[Math.floor(share * values.length)] ?? 0);
     });
     const reach = largest(first.objects.map(({ size }) => Math.hypot(...size))) / 2;
-    const lowest = (one) => Math.min(...boxOf(compose(level, compose(first.camera, one.pose)), one).corners.map((corner) => corner[2]));
+    const lowest = (one) =>
+      Math.min(...boxOf(compose(level, compose(first.camera, one.pose)), one).corners.map((corner) => corner[2]));
     this.floor = object ? Math.min(...first.objects.map(lowest)) : 0;
     this.centre = spans.map(([low, high]) => (low + high) / 2);
     this.radius = Math.max(0.1, Math.hypot(...spans.map(([low, high]) => high - low)) / 2 + reach);
@@ -69,7 +74,15 @@ class Space {
       const [x, y] = [offsetX, offsetY].map((offset) => Math.floor((offset * canvas.width) / canvas.clientWidth));
       if (dragged < 4) select(this.ids[y * canvas.width + x] || null);
     });
-    const keys = { ArrowLeft: [-0.15, 0, 0], ArrowRight: [0.15, 0, 0], ArrowUp: [0, -0.15, 0], ArrowDown: [0, 0.15, 0], "+": [0, 0, 0.2], "=": [0, 0, 0.2], "-": [0, 0, -0.2] };
+    const keys = {
+      ArrowLeft: [-0.15, 0, 0],
+      ArrowRight: [0.15, 0, 0],
+      ArrowUp: [0, -0.15, 0],
+      ArrowDown: [0, 0.15, 0],
+      "+": [0, 0, 0.2],
+      "=": [0, 0, 0.2],
+      "-": [0, 0, -0.2],
+    };
     canvas.addEventListener("keydown", (event) => {
       if (!Object.hasOwn(keys, event.key) || event.ctrlKey || event.metaKey) return;
       event.preventDefault();
@@ -88,20 +101,45 @@ class Space {
     const lens = [focal, focal, width / 2, height / 2];
 
     const right = [Math.cos(this.azimuth), Math.sin(this.azimuth), 0];
-    const forward = [-right[1] * Math.cos(this.elevation), right[0] * Math.cos(this.elevation), -Math.sin(this.elevation)];
+    const forward = [
+      -right[1] * Math.cos(this.elevation),
+      right[0] * Math.cos(this.elevation),
+      -Math.sin(this.elevation),
+    ];
     // Zooming in closes on the selected object.
     const chosen = picture.objects.find(({ id }) => id === selected);
-    const aim = chosen ? moved(compose(this.level, compose(picture.camera, chosen.pose)), column(chosen.box, 3)) : this.centre;
+    const aim = chosen
+      ? moved(compose(this.level, compose(picture.camera, chosen.pose)), column(chosen.box, 3))
+      : this.centre;
     const target = subtract(aim, scaled(subtract(aim, this.centre), Math.min(1, 1 / this.zoom ** 2)));
-    const viewFromLevel = into([right, cross(forward, right), forward], subtract(target, scaled(forward, (3 * this.radius) / this.zoom)));
+    const viewFromLevel = into(
+      [right, cross(forward, right), forward],
+      subtract(target, scaled(forward, (3 * this.radius) / this.zoom)),
+    );
     const viewFromWorld = compose(viewFromLevel, this.level);
     const viewFromCamera = compose(viewFromWorld, picture.camera);
     const line = (pose, points, colour, thickness) =>
-      stroke(context, lens, points.map((point) => point && moved(pose, point)), colour, thickness * pixel);
+      stroke(
+        context,
+        lens,
+        points.map((point) => point && moved(pose, point)),
+        colour,
+        thickness * pixel,
+      );
 
     line(viewFromLevel, this.grid(), "#8884", 1);
-    line(viewFromWorld, data.pictures.map(({ camera }) => column(camera, 3)), "#888", 1);
-    const [a, b, c, d] = [[-4, -3], [4, -3], [4, 3], [-4, 3]].map(([x, y]) => [x / 150, y / 150, 0.05]);
+    line(
+      viewFromWorld,
+      data.pictures.map(({ camera }) => column(camera, 3)),
+      "#888",
+      1,
+    );
+    const [a, b, c, d] = [
+      [-4, -3],
+      [4, -3],
+      [4, 3],
+      [-4, 3],
+    ].map(([x, y]) => [x / 150, y / 150, 0.05]);
     line(viewFromCamera, [a, b, c, d, a, [0, 0, 0], b, null, c, [0, 0, 0], d], "#888", 1.5);
     const present = picture.objects.filter(({ id, state }) => state !== "lost" || id === selected);
     context.drawImage(this.fill(present, viewFromCamera, lens, width, height), 0, 0);
@@ -111,7 +149,14 @@ class Space {
     }
     context.globalAlpha = 1;
     for (const object of present) {
-      caption(context, lens, boxOf(compose(viewFromCamera, object.pose), object).top, labelOf(object), colourOf(object.id), 12 * pixel);
+      caption(
+        context,
+        lens,
+        boxOf(compose(viewFromCamera, object.pose), object).top,
+        labelOf(object),
+        colourOf(object.id),
+        12 * pixel,
+      );
     }
   }
 
@@ -120,12 +165,21 @@ class Space {
     const count = Math.min(30, Math.ceil(this.radius / 0.1));
     const at = (x, y) => [this.centre[0] + x / 10, this.centre[1] + y / 10, this.floor];
     const steps = Array.from({ length: 2 * count + 1 }, (_, step) => step - count);
-    return steps.flatMap((step) => [...steps.map((on) => at(step, on)), null, ...steps.map((on) => at(on, step)), null]);
+    return steps.flatMap((step) => [
+      ...steps.map((on) => at(step, on)),
+      null,
+      ...steps.map((on) => at(on, step)),
+      null,
+    ]);
   }
 
   fill(objects, viewFromCamera, [fx, fy, cx, cy], width, height) {
     if (this.image?.width !== width || this.image.height !== height) {
-      Object.assign(this, { image: new ImageData(width, height), nearness: new Float32Array(width * height), ids: new Uint16Array(width * height) });
+      Object.assign(this, {
+        image: new ImageData(width, height),
+        nearness: new Float32Array(width * height),
+        ids: new Uint16Array(width * height),
+      });
     }
     for (const buffer of [this.image.data, this.nearness, this.ids]) buffer.fill(0);
     for (const { id, state, pose } of objects.filter((object) => this.models.has(object.id))) {
@@ -153,11 +207,21 @@ class Space {
       const b = 3 * triangles[at + 1];
       const c = 3 * triangles[at + 2];
       if (Math.min(s[a + 2], s[b + 2], s[c + 2]) < 0) continue;
-      const [bx, by, bz, cx, cy, cz] = [s[b] - s[a], s[b + 1] - s[a + 1], s[b + 2] - s[a + 2], s[c] - s[a], s[c + 1] - s[a + 1], s[c + 2] - s[a + 2]];
+      const [bx, by, bz, cx, cy, cz] = [
+        s[b] - s[a],
+        s[b + 1] - s[a + 1],
+        s[b + 2] - s[a + 2],
+        s[c] - s[a],
+        s[c + 1] - s[a + 1],
+        s[c + 2] - s[a + 2],
+      ];
       const area = bx * cy - by * cx;
       const slope = (Math.hypot(by * cz - bz * cy, bz * cx - bx * cz) * focal) / (area * s[a + 2]);
       const light = 0.72 + 0.4 / Math.sqrt(1 + slope * slope);
-      const [left, right] = [Math.max(0, Math.ceil(Math.min(s[a], s[b], s[c]))), Math.min(width - 1, Math.max(s[a], s[b], s[c]))];
+      const [left, right] = [
+        Math.max(0, Math.ceil(Math.min(s[a], s[b], s[c]))),
+        Math.min(width - 1, Math.max(s[a], s[b], s[c])),
+      ];
       const bottom = Math.min(height - 1, Math.max(s[a + 1], s[b + 1], s[c + 1]));
       for (let y = Math.max(0, Math.ceil(Math.min(s[a + 1], s[b + 1], s[c + 1]))); y <= bottom; y++) {
         for (let x = left; x <= right; x++) {

@@ -59,14 +59,27 @@ class Timeline {
         if (spans.at(-1)?.[1] === frame) spans.at(-1)[1] += frames;
         else spans.push([frame, frame + frames]);
       }
-      return make("path", { class: `mark ${kind}`, d: spans.map(([from, to]) => `M${from} ${y}H${to}v${height}H${from}z`).join("") });
+      return make("path", {
+        class: `mark ${kind}`,
+        d: spans.map(([from, to]) => `M${from} ${y}H${to}v${height}H${from}z`).join(""),
+      });
     });
     const text = labelOf({ id, name: name && [name] });
     const button = make("button", { type: "button", "data-object": id, title: text }, swatch(colourOf(id)), text);
     button.addEventListener("click", () => select(id));
     const label = `Object ${id} is tracked in ${counted(frames_tracked, "frame")}`;
-    const box = { viewBox: `0 0 ${data.summary.frames} 28`, preserveAspectRatio: "none", role: "img", "aria-label": label };
-    return make("div", { class: "lane", style: tinted(colourOf(id)) }, button, make("svg", { ...box, "data-id": id }, stretches));
+    const box = {
+      viewBox: `0 0 ${data.summary.frames} 28`,
+      preserveAspectRatio: "none",
+      role: "img",
+      "aria-label": label,
+    };
+    return make(
+      "div",
+      { class: "lane", style: tinted(colourOf(id)) },
+      button,
+      make("svg", { ...box, "data-id": id }, stretches),
+    );
   }
 
   show(frame) {
@@ -74,7 +87,9 @@ class Timeline {
   }
 
   highlight(selected) {
-    for (const part of document.querySelectorAll("[data-id]")) part.classList.toggle("dim", selected !== null && +part.dataset.id !== selected);
-    for (const button of document.querySelectorAll("[data-object]")) button.setAttribute("aria-pressed", +button.dataset.object === selected);
+    for (const part of document.querySelectorAll("[data-id]"))
+      part.classList.toggle("dim", selected !== null && +part.dataset.id !== selected);
+    for (const button of document.querySelectorAll("[data-object]"))
+      button.setAttribute("aria-pressed", +button.dataset.object === selected);
   }
 }

@@ -4,7 +4,12 @@ const video = new Video(byId("video"), select);
 const space = new Space(byId("space"), select);
 const timeline = new Timeline(select, (frame) => {
   pause();
-  show(Math.max(0, pictures.findLastIndex((picture) => picture.frame <= frame)));
+  show(
+    Math.max(
+      0,
+      pictures.findLastIndex((picture) => picture.frame <= frame),
+    ),
+  );
 });
 
 async function show(place = now.place) {
@@ -26,7 +31,10 @@ async function show(place = now.place) {
 function describe({ objects }) {
   const object = objects.find(({ id }) => id === now.selected);
   if (!object) {
-    const hint = now.selected === null ? "Select an object in the video, in the 3-D view or below." : `Object ${now.selected} is not in this frame.`;
+    const hint =
+      now.selected === null
+        ? "Select an object in the video, in the 3-D view or below."
+        : `Object ${now.selected} is not in this frame.`;
     return [make("span", { class: "faint" }, hint)];
   }
   const facts = [
@@ -37,7 +45,9 @@ function describe({ objects }) {
     `confidence ${object.confidence.toFixed(2)}`,
     object.fit !== null && `fits to ${(1000 * object.fit).toFixed(1)} mm`,
     centimetres(object.size),
-    `at ${column(object.pose, 3).map((metres) => metres.toFixed(3)).join(", ")} m in the camera`,
+    `at ${column(object.pose, 3)
+      .map((metres) => metres.toFixed(3))
+      .join(", ")} m in the camera`,
   ];
   return [swatch(colourOf(object.id)), make("strong", {}, labelOf(object)), `: ${facts.filter(Boolean).join(" · ")}`];
 }
@@ -80,7 +90,11 @@ function objectRow({ id, name, size, first_frame, frames_tracked, state, merged_
     merged_into ? `part of ${merged_into}` : state,
     area === null ? "" : `${Math.round(1e4 * area)} cm², ${percent(coverage)}`,
   ];
-  return make("tr", {}, cells.map((cell) => make("td", {}, cell)));
+  return make(
+    "tr",
+    {},
+    cells.map((cell) => make("td", {}, cell)),
+  );
 }
 
 showHeading(
@@ -89,7 +103,8 @@ showHeading(
 );
 showSummary(summary, { "world frame": summary.world_frame, "camera frame": summary.camera_frame });
 byId("objects").append(...summary.objects.map(objectRow));
-byId("sampling").textContent = `${pictures.length.toLocaleString("en")} of ${counted(summary.frames, "frame")} are kept as pictures.`;
+byId("sampling").textContent =
+  `${pictures.length.toLocaleString("en")} of ${counted(summary.frames, "frame")} are kept as pictures.`;
 byId("scrub").max = pictures.length - 1;
 byId("scrub").addEventListener("input", ({ target }) => {
   pause();

@@ -23,10 +23,20 @@ class Video {
     context.translate(0.5, 0.5);
     const pixel = width / this.canvas.clientWidth;
     const present = picture.objects.filter(({ id, state }) => state !== "lost" || id === selected);
-    for (const object of present.filter(() => layers.poses)) this.drawPose(context, picture.lens, object, pixel, object.id === selected);
+    for (const object of present.filter(() => layers.poses))
+      this.drawPose(context, picture.lens, object, pixel, object.id === selected);
     for (const object of present.filter(() => layers.names)) {
-      const words = [labelOf(object), object.held && "held", object.state !== "tracked" && object.state].filter(Boolean);
-      caption(context, picture.lens, boxOf(object.pose, object).top, words.join(" · "), colourOf(object.id), 12 * pixel);
+      const words = [labelOf(object), object.held && "held", object.state !== "tracked" && object.state].filter(
+        Boolean,
+      );
+      caption(
+        context,
+        picture.lens,
+        boxOf(object.pose, object).top,
+        words.join(" · "),
+        colourOf(object.id),
+        12 * pixel,
+      );
     }
   }
 
@@ -52,7 +62,10 @@ class Video {
     stroke(context, lens, edges, colourOf(object.id), (isSelected ? 2 : 1) * pixel);
     context.setLineDash([]);
     for (const [axis, colour] of object.state === "tracked" ? ["#f33", "#2d2", "#47f"].entries() : []) {
-      const tip = moved(object.pose, [0, 1, 2].map((other) => (other === axis ? 0.05 : 0)));
+      const tip = moved(
+        object.pose,
+        [0, 1, 2].map((other) => (other === axis ? 0.05 : 0)),
+      );
       stroke(context, lens, [column(object.pose, 3), tip], colour, 2 * pixel);
     }
   }
