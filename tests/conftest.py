@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import cv2
@@ -73,3 +74,14 @@ def folder_poses(scene, tmp_path_factory):
     found = poses(lines(out / "tracks.jsonl"))
     assert found.shape == (FRAMES, 5, 4, 4)
     return found
+
+
+def record_with_realsense(path, shots, compress, **changes):
+    arrays = {"depth": [4 * shot.millimetres for shot in shots], "colour": [shot.rgb for shot in shots], "unit": 0.00025, "form": "rgb8"}
+    arrays |= {"depth_matrix": shots[0].matrix, "colour_matrix": shots[0].matrix, "colour_from_depth": np.eye(4)}
+    np.savez(path.with_suffix(".npz"), **arrays | changes)
+    # The SDK now writes only .db3, so an older one writes the .bag. Both can speak DDS, and get no network.
+    older = {"PYTHONPATH": str(ROOT / "target/older-realsense")} if path.suffix == ".bag" else {}
+    writer = [sys.executable, ROOT / "tests/recordings/realsense_writer.py", path.with_suffix(".npz"), path, str(compress)]
+    subprocess.run(["unshare", "--map-root-user", "--net", *writer], check=True, env=os.environ | older)
+    return path

@@ -1,16 +1,12 @@
 """Two cameras and real lenses, in the RealSense SDK's files, in bags and in folders."""
 
 import json
-import os
-import subprocess
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from conftest import ROOT, info, poses, refusal
+from conftest import info, poses, record_with_realsense, refusal
 from scipy.spatial.transform import Rotation
 
 import bags
@@ -47,20 +43,9 @@ def assert_true_labels(out, scene, frames):
             assert np.linalg.norm(np.argwhere(own).mean(0) - np.argwhere(truth == true).mean(0)) < 3
 
 
-def record(path, shots, compress, **changes):
-    arrays = {"depth": [4 * shot.millimetres for shot in shots], "colour": [shot.rgb for shot in shots], "unit": 0.00025, "form": "rgb8"}
-    arrays |= {"depth_matrix": shots[0].matrix, "colour_matrix": shots[0].matrix, "colour_from_depth": np.eye(4)}
-    np.savez(path.with_suffix(".npz"), **arrays | changes)
-    # The SDK now writes only .db3, so an older one writes the .bag. Both can speak DDS, and get no network.
-    older = {"PYTHONPATH": str(ROOT / "target/older-realsense")} if path.suffix == ".bag" else {}
-    writer = [sys.executable, Path(__file__).with_name("realsense_writer.py"), path.with_suffix(".npz"), path, str(compress)]
-    subprocess.run(["unshare", "--map-root-user", "--net", *writer], check=True, env=os.environ | older)
-    return path
-
-
 @pytest.mark.parametrize(("name", "compress"), [("a.bag", False), ("a.bag", True), ("a.db3", False), ("a.db3", True)])
 def test_the_sdks_files_give_the_poses_of_their_folder(name, compress, scene, shots, track, tmp_path):
-    found = track(record(tmp_path / name, shots, compress))
+    found = track(record_with_realsense(tmp_path / name, shots, compress))
     # The SDK stamps the frames itself, so the folder's images are named for those times.
     folder = tmp_path / "folder"
     for kind in "depth", "rgb":
@@ -80,7 +65,7 @@ def test_the_sdks_depth_is_registered(name, scene, shots, track, tmp_path):
     }
     changes |= {"form": "yuyv", "colour": [cv2.cvtColor(shot.rgb, cv2.COLOR_RGB2YUV_YUYV) for shot in shots[:3]]}
     changes["colour_from_depth"][:3, 3] = 0.0003, -0.0002, 0.0001
-    path = record(tmp_path / name, shots[:3], True, **changes)
+    path = record_with_realsense(tmp_path / name, shots[:3], True, **changes)
     track(path)
     assert_true_labels(tmp_path / "out", scene, 3)
     np.testing.assert_allclose(info(path)["depth_camera"]["colour_from_depth"], changes["colour_from_depth"], atol=1e-5)

@@ -6,7 +6,7 @@ mod reading;
 
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
-use keepsight::sim::{Film, Script};
+use keepsight::sim::{self, Film, Script};
 use keepsight::{FileError, Method, Origin, Run, Settings};
 pub use pointing::Pointing;
 pub use reading::Reading;
@@ -40,6 +40,9 @@ pub enum Command {
     Library(naming::Library),
     /// Say what a file or folder holds, and how it would be read
     Info(Info),
+    /// Track live, as a ROS 2 node; needs no ROS install
+    #[cfg(feature = "ros")]
+    Ros(Ros),
     /// Render objects through a model of the Kinect, into a BOP folder with its truth
     Simulate(Simulate),
 }
@@ -107,6 +110,27 @@ impl Outputs {
     }
 }
 
+#[cfg(feature = "ros")]
+#[derive(Args)]
+pub struct Ros {
+    /// Name the objects that are in this library; the learn service adds to it, and creates it if need be
+    #[arg(long, value_name = "FILE")]
+    pub library: Option<PathBuf>,
+    /// Find objects only in this box of the world frame, in metres
+    #[arg(long, value_name = "X0,Y0,Z0,X1,Y1,Z1", allow_hyphen_values = true, value_parser = pointing::workspace)]
+    pub workspace: Option<keepsight::Workspace>,
+    /// Offer neither reset nor learn, which anyone on the network could call
+    #[arg(long)]
+    pub no_services: bool,
+    /// Last of all: -r FROM:=TO remaps a name, -r __ns:=/NAME sets the namespace, and -r __node:=NAME the node's name
+    #[arg(long, value_name = "WORDS", num_args = 0.., allow_hyphen_values = true)]
+    pub ros_args: Vec<String>,
+    #[command(flatten)]
+    pub source: reading::Source,
+    #[command(flatten)]
+    pub tuning: Tuning,
+}
+
 #[derive(Args)]
 pub struct Info {
     /// A recording, a cloud, a mesh, a calibration or a library
@@ -165,7 +189,7 @@ impl Tuning {
 #[derive(Args)]
 pub struct Simulate {
     /// OBJ, PLY, STL or glTF files [default: a carton, a can, a mug and a bottle]
-    #[arg(value_name = "MESH", num_args = 0..=12)]
+    #[arg(value_name = "MESH", num_args = 0..=sim::MAX_THINGS)]
     pub meshes: Vec<PathBuf>,
     /// The folder for the scene; an earlier simulated scene in it is replaced
     #[arg(long, value_name = "DIR")]
@@ -180,7 +204,7 @@ pub struct Simulate {
     #[arg(long, value_name = "N", default_value_t = Film::FRAMES, value_parser = within(1..=1_000_000))]
     pub count: usize,
     /// The image's width; its height is three quarters of that
-    #[arg(long, value_name = "PIXELS", default_value_t = 640, value_parser = within(64..=4096))]
+    #[arg(long, value_name = "PIXELS", default_value_t = 640, value_parser = within(sim::WIDTHS))]
     pub width: usize,
     /// Write the camera's true poses as odometry
     #[arg(long)]

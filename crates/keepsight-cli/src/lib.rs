@@ -43,6 +43,8 @@ fn execute(line: CommandLine) -> anyhow::Result<()> {
         Command::Describe(flags) => commands::describe(&flags),
         Command::Library(flags) => commands::library(&flags),
         Command::Info(flags) => commands::info(&flags),
+        #[cfg(feature = "ros")]
+        Command::Ros(flags) => commands::ros(&flags),
         Command::Simulate(flags) => commands::simulate(&flags),
     })
 }

@@ -87,6 +87,11 @@ impl Frame {
         (Self { mask: None, ..self }, self.mask)
     }
 
+    /// The same frame at another time.
+    pub fn with_stamp(self, stamp_ns: i64) -> Self {
+        Self { stamp_ns, ..self }
+    }
+
     /// Adds the camera's pose.
     pub fn with_odometry(self, world_from_camera: Pose) -> Result<Self, FrameError> {
         Ok(Self { world_from_camera: Some(finite(world_from_camera)?), ..self })

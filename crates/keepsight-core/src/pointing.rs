@@ -4,7 +4,8 @@ use crate::{Pose, Vec3};
 use serde::{Deserialize, Serialize};
 
 /// One object in one image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(untagged, expecting = "a pick is a pixel (x, y), or a box (left, top, right, bottom), of whole numbers")]
 pub enum Pick {
     /// The one at this column and row.
     Point([usize; 2]),

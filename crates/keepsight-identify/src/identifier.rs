@@ -49,6 +49,21 @@ impl Default for IdentifySettings {
     }
 }
 
+impl IdentifySettings {
+    /// Says what is wrong with them, if anything is.
+    pub fn check(&self) -> Result<(), String> {
+        match self.reach.range {
+            _ if !(self.confidence > 0.5 && self.confidence < 1.0) => {
+                Err(format!("confidence is {}; it must be above 0.5 and below 1", self.confidence))
+            }
+            Some([least, most]) if !(0.0 <= least && least <= most && most > 0.0) => {
+                Err(format!("range is {least} to {most}; write the lesser distance first"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
 enum Estimator {
     Verified(Filter),
     Published(Box<Sir>),

@@ -4,12 +4,13 @@ use crate::belief::{Filter, MAX_LOOKS};
 use crate::evidence::{CONVINCING, evidence};
 use crate::identifier::MARGIN;
 use crate::library::Library;
+use crate::next_view::{Reach, next_view};
 use crate::search::SAME_POSE;
-use crate::view::View;
-use keepsight_core::{FrameResult, Id, Identity, ObjectResult, Pose, State, Vec3, pose};
+use crate::view::{Sitting, View};
+use keepsight_core::{FrameResult, Id, Identity, NextView, ObjectResult, Pose, State, Vec3, pose};
 use keepsight_geometry::Scene;
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// The probability at which a name is given, and that below which it is taken back.
 const CONFIDENCE: (f32, f32) = (0.99, 0.9);
@@ -38,6 +39,8 @@ struct Enquiry {
     looked_at: Option<f64>,
     wait: f64,
     name: Option<Name>,
+    /// The latest look, and the next view in the object's frame once that has been asked for.
+    latest: Option<(Sitting, OnceLock<Option<NextView>>)>,
 }
 
 struct Name {
@@ -82,6 +85,24 @@ impl Namer {
                 });
         }
     }
+
+    /// The first tracked object of `result` that is neither named nor known to be a stranger, and where to see it from.
+    pub fn next_view(&self, result: &FrameResult) -> Option<(Id, NextView)> {
+        result.objects.iter().filter(|object| object.state == State::Tracked && object.identity.is_none()).find_map(
+            |object| {
+                let Enquiry { filter, latest, .. } = self.enquiries.get(&object.id)?;
+                let (sitting, advice) = latest.as_ref()?;
+                let next = (*advice.get_or_init(|| {
+                    let may_be_known = filter.probabilities(&self.library).values().sum::<f32>() > 1.0 - CONFIDENCE.0;
+                    may_be_known
+                        .then(|| next_view(&self.library, filter, sitting, &Vec3::zeros(), &Reach::default()))
+                        .flatten()
+                }))?;
+                let world_from_camera = result.world_from_camera * object.camera_from_object * next.world_from_camera;
+                Some((object.id, NextView { world_from_camera, ..next }))
+            },
+        )
+    }
 }
 
 fn direction(object: &ObjectResult) -> Vec3 {
@@ -118,6 +139,7 @@ impl Enquiry {
         self.filter.observe(library, &sitting);
         let earlier = self.name.take();
         self.name = self.conclude(library, &object_from_portrait, earlier);
+        self.latest = Some((sitting, OnceLock::new()));
     }
 
     fn conclude(&self, library: &Library, object_from_portrait: &Pose, earlier: Option<Name>) -> Option<Name> {

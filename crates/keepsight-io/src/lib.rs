@@ -12,6 +12,7 @@ mod read {
     pub mod depth;
     pub mod folder;
     pub mod info;
+    pub mod intake;
     pub mod lens;
     pub mod mesh;
     pub mod model;
@@ -38,7 +39,9 @@ mod write {
 
 pub use error::FileError;
 pub use library::{edit_library, read_library};
+pub use read::calibration::rigid_pose;
 pub use read::info::{CameraInfo, DepthCameraInfo, Info, StreamInfo, inspect};
+pub use read::intake::{Intake, RawImage};
 pub use read::mesh::{MeshFile, is_mesh, read_mesh};
 pub use read::model::read_model;
 pub use read::origin::Origin;
@@ -47,8 +50,9 @@ pub use read::recording::{ReadOptions, Recording};
 pub use read::slice::Slice;
 pub use read::text::read_small_text;
 pub use ros::bulletin::Bulletin;
-pub use ros::definitions::Encoded;
-pub use write::beliefs::BeliefWriter;
+pub use ros::definitions::{Encoded, cdr};
+pub use ros::feed::Feed;
+pub use write::beliefs::{BeliefWriter, belief_record};
 pub use write::bop::{BopWriter, Truth};
 pub use write::folder::check_replaceable;
 pub use write::mcap::McapWriter;

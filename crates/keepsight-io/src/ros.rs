@@ -5,6 +5,7 @@ pub(crate) mod bulletin;
 mod calibration;
 pub(crate) mod choice;
 pub(crate) mod definitions;
+pub(crate) mod feed;
 pub(crate) mod images;
 mod rvl;
 pub(crate) mod survey;

@@ -64,7 +64,8 @@ impl Staging {
 }
 
 /// A ready-made story.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Script {
     /// A hand lifts the first thing, turns it right round, puts it down, and pushes the second along with it.
     Handle,

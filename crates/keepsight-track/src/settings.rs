@@ -1,3 +1,4 @@
+use crate::TrackError;
 use keepsight_core::Workspace;
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +30,11 @@ pub struct Settings {
 impl Settings {
     /// The values that [`Self::particles`] may take.
     pub const PARTICLES: std::ops::RangeInclusive<usize> = 1..=100_000;
+
+    /// Refuses settings that no frame could be tracked with.
+    pub fn check(&self) -> Result<(), TrackError> {
+        Self::PARTICLES.contains(&self.particles).then_some(()).ok_or(TrackError::Particles(self.particles))
+    }
 }
 
 impl Default for Settings {

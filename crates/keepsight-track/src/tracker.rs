@@ -234,6 +234,12 @@ impl Tracker {
         self.roster.tracks.par_iter().filter(|track| !track.is_ignored).map(Track::export).collect()
     }
 
+    /// That of one object.
+    pub fn model(&self, id: Id) -> Result<Model, TrackError> {
+        let track = self.roster.tracks.iter().find(|track| track.id == id && !track.is_ignored);
+        track.map(Track::export).ok_or(TrackError::NoSuchObject(id))
+    }
+
     /// The latest frame with what has been measured on it.
     pub fn scene<'a>(&'a self, latest: &'a Frame) -> Scene<'a> {
         Scene { colour_offset: self.registration.offset(), ..Scene::new(latest, self.supports.seen()) }
@@ -241,9 +247,7 @@ impl Tracker {
 
     /// Returns the seconds since the frame before.
     fn check(&self, frame: &Frame) -> Result<f64, TrackError> {
-        if !Settings::PARTICLES.contains(&self.settings.particles) {
-            return Err(TrackError::Particles(self.settings.particles));
-        }
+        self.settings.check()?;
         let Some(last) = &self.last else { return Ok(0.0) };
         let (before_ns, now_ns) = (last.stamp_ns, frame.stamp_ns());
         if now_ns < before_ns {

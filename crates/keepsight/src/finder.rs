@@ -16,7 +16,7 @@ const MIN_LIKENESS: f32 = 0.5;
 const LEAD: f32 = 0.15;
 
 /// Which of several objects a recording is about.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Deserialize)]
 pub struct Focus {
     /// The one that this marks in the first frame.
     pub pick: Option<Pick>,

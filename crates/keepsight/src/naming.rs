@@ -28,6 +28,27 @@ pub fn write_library_report(library: &Path, page: &Path) -> Result<(), FileError
     std::fs::write(page, text).map_err(|error| FileError::new(page, error))
 }
 
+/// One row of the published method's confusion matrix.
+#[derive(Clone, Debug, Serialize)]
+pub struct Confusion<'a> {
+    /// The object of a stored view.
+    pub object: &'a str,
+    /// Where that was taken from, in the model's frame.
+    pub eye: [f64; 3],
+    /// The rows whose views it is taken for, with their probabilities.
+    pub taken_for: Vec<(usize, f32)>,
+}
+
+/// A row for each stored view, object by object.
+pub fn confusion(library: &Library) -> impl Iterator<Item = Confusion<'_>> {
+    let (states, objects) = (published::States::new(library), Vec::from_iter(library.objects()));
+    (0..states.places.len()).map(move |state| {
+        let [object, view] = states.places[state];
+        let eye = objects[object].views[view].camera_from_model.inverse().translation.vector.into();
+        Confusion { object: &objects[object].name, eye, taken_for: states.confusions(state) }
+    })
+}
+
 /// Names one still object from a series of frames.
 ///
 /// The object is the one that a frame's mask marks, or else the one that stands on the support.

@@ -2,6 +2,7 @@
 
 use crate::outputs::Outputs;
 use crate::{Absence, Error, FileError, Frame, FrameResult, Library, Origin, Settings, Summary, Tracker};
+use crate::{Pick, TrackError, mask_of_picks, read_mask};
 use keepsight_io::McapWriter;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -18,6 +19,10 @@ pub struct Run {
     pub settings: Settings,
     /// The objects that can be named.
     pub library: Option<Arc<Library>>,
+    /// A mask of the first frame. With it, or with `picks`, only the objects marked are followed.
+    pub init_mask: Option<PathBuf>,
+    /// Objects of the first frame.
+    pub picks: Vec<Pick>,
     /// Where the frames come from, for the summary.
     pub origin: Origin,
     /// The result folder.
@@ -49,6 +54,8 @@ impl Run {
         Self {
             settings: Settings::default(),
             library: None,
+            init_mask: None,
+            picks: Vec::new(),
             origin,
             out: out.into(),
             overlays: false,
@@ -79,7 +86,7 @@ impl Run {
             }
             if progress(&result).is_break() { Err(Error::Interrupted) } else { Ok((frame, result)) }
         };
-        let first = step(frames.next().ok_or(Error::NoFrames)?)?;
+        let first = step(self.marked(frames.next().ok_or(Error::NoFrames)??))?;
         let mut writer = Outputs::create(self)?;
         let mut write = |(frame, result): (Frame, FrameResult)| writer.write(&frame, &result);
         write(first)?;
@@ -94,6 +101,17 @@ impl Run {
             (Ok(summary), ended) => Ok(Outcome { summary, stopped_by: ended.err(), absence }),
             // On a full disk both fail, and the first failure says more.
             (Err(error), ended) => Err(ended.err().unwrap_or(error.into())),
+        }
+    }
+
+    fn marked(&self, first: Frame) -> Result<Frame, Error> {
+        match &self.init_mask {
+            Some(path) => Ok(first.with_mask(read_mask(path)?).map_err(|error| FileError::new(path, error))?),
+            None if self.picks.is_empty() => Ok(first),
+            None => {
+                let mask = mask_of_picks(&first, &self.picks).map_err(TrackError::from)?;
+                Ok(first.with_mask(mask)?)
+            }
         }
     }
 }

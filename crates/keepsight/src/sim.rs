@@ -7,7 +7,8 @@ pub use demo::Demo;
 use keepsight_io::{BopWriter, MeshFile, Truth};
 pub use keepsight_render::{Grip, Gripper, HAND_LABEL, Script, Shot, Simulation, Staging, Thing, kinect, shapes};
 use rayon::prelude::*;
-use std::path::Path;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
 
 /// Reads a thing from a mesh file, and stands it upright. Without `metres_per_unit` the unit must be plain.
 pub fn read_thing(path: &Path, metres_per_unit: Option<f32>) -> Result<Thing, FileError> {
@@ -15,6 +16,25 @@ pub fn read_thing(path: &Path, metres_per_unit: Option<f32>) -> Result<Thing, Fi
     let upright = nalgebra::Rotation3::rotation_between(&up, &crate::Vec3::z()).unwrap_or_default();
     meshes.iter_mut().flat_map(|mesh| &mut mesh.vertices).for_each(|vertex| *vertex = upright * *vertex);
     Ok(Thing { meshes })
+}
+
+/// The widths that the camera's image may have.
+pub const WIDTHS: std::ops::RangeInclusive<usize> = 64..=4096;
+/// The most things that the table has room for.
+pub const MAX_THINGS: usize = 12;
+
+/// A Kinect `width` pixels wide before these meshes, or before [`Thing::samples`] if there are none.
+pub fn of_meshes(
+    paths: &[PathBuf],
+    metres_per_unit: Option<f32>,
+    width: usize,
+    seed: u64,
+) -> Result<Simulation, FileError> {
+    let things = paths.iter().map(|path| read_thing(path, metres_per_unit));
+    let mut simulation =
+        Simulation::new(if paths.is_empty() { Thing::samples(seed) } else { things.collect::<Result<_, _>>()? }, seed);
+    simulation.camera = kinect::camera(width);
+    Ok(simulation)
 }
 
 /// One script, played out before the simulated camera.
@@ -52,13 +72,20 @@ impl Film {
         batches.into_iter().flat_map(|batch| batch.into_par_iter().map(|number| self.shot(number)).collect::<Vec<_>>())
     }
 
-    /// Writes the first `count` frames as a BOP scene with its truth, and calls `progress` after each.
-    pub fn write(&self, count: usize, folder: &Path, mut progress: impl FnMut()) -> Result<(), Error> {
+    /// Writes the first `count` frames as a BOP scene with its truth, and calls `progress` after each, which may break.
+    pub fn write(
+        &self,
+        count: usize,
+        folder: &Path,
+        mut progress: impl FnMut() -> ControlFlow<()>,
+    ) -> Result<(), Error> {
         let mut writer = BopWriter::create(folder)?;
         for shot in self.shots(0..count) {
             let shot = shot?;
             writer.write(&shot.frame, Truth { labels: &shot.labels, camera_from_models: &shot.camera_from_things })?;
-            progress();
+            if progress().is_break() {
+                break;
+            }
         }
         Ok(writer.finish()?)
     }

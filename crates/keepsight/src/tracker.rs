@@ -1,6 +1,6 @@
 //! Tracking, and naming what is tracked.
 
-use crate::{Absence, Frame, FrameResult, Id, Library, Model, Pick, Settings, TrackError};
+use crate::{Absence, Frame, FrameResult, Id, Library, Model, NextView, Pick, Settings, TrackError};
 use keepsight_identify::Namer;
 use std::sync::Arc;
 use std::time::Instant;
@@ -39,6 +39,16 @@ impl Tracker {
     /// The surface seen so far of each object, by rising id.
     pub fn models(&self) -> Vec<Model> {
         self.tracker.models()
+    }
+
+    /// The surface seen so far of one object.
+    pub fn model(&self, id: Id) -> Result<Model, TrackError> {
+        self.tracker.model(id)
+    }
+
+    /// An object of the `latest` result that has no name yet, and the view that would say most about it.
+    pub fn next_view(&self, latest: &FrameResult) -> Option<(Id, NextView)> {
+        self.namer.as_ref()?.next_view(latest)
     }
 
     /// Starts to follow the object that `pick` marks in the frame that was last given to [`Self::step`].

@@ -72,7 +72,7 @@ fn stream_rows(stream: &StreamInfo) -> Rows {
 }
 
 fn camera_rows(camera: &CameraInfo, depth: Option<&DepthCameraInfo>) -> Rows {
-    let words = |CameraInfo { width, height, fx, fy, cx, cy, distortion }: &CameraInfo| {
+    let words = |CameraInfo { width, height, fx, fy, cx, cy, distortion, .. }: &CameraInfo| {
         let size = width.zip(*height).map(|(width, height)| format!("{width}x{height}, ")).unwrap_or_default();
         let bent = if distortion.is_empty() { String::new() } else { format!(", distortion {distortion:?}") };
         format!("{size}fx {fx:.2}, fy {fy:.2}, cx {cx:.2}, cy {cy:.2}{bent}")

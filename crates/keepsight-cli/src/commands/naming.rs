@@ -4,7 +4,7 @@ use super::open;
 use crate::console::{self, counted};
 use crate::flags::naming as flags;
 use anyhow::{Context, Result};
-use keepsight::{Belief, Decision, Describer, Inquiry, LearnOptions, Lesson, ReadOptions, States};
+use keepsight::{Belief, Decision, Describer, Inquiry, LearnOptions, Lesson, ReadOptions};
 use serde_json::json;
 
 pub fn learn(flags: &flags::Learn) -> Result<()> {
@@ -100,14 +100,8 @@ pub fn library(flags: &flags::Library) -> Result<()> {
         console::report(&format!("Open {}", page.display()));
         return Ok(());
     } else if flags.confusion {
-        let library = keepsight::open_library(&flags.library)?;
-        let (states, objects) = (States::new(&library), Vec::from_iter(library.objects()));
-        for (state, &[object, view]) in states.places.iter().enumerate() {
-            let eye = objects[object].views[view].camera_from_model.inverse().translation;
-            let row = json!({"object": objects[object].name, "eye": [eye.x, eye.y, eye.z], "taken_for": states.confusions(state)});
-            console::emit(&row)?;
-        }
-        return Ok(());
+        return keepsight::confusion(&*keepsight::open_library(&flags.library)?)
+            .try_for_each(|row| console::emit(&json!(row)));
     }
     for object in keepsight::read_library(&flags.library)? {
         console::emit(&format!("{}\t{}", object.name, contents(&object)))?;

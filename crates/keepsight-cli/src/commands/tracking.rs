@@ -2,8 +2,8 @@
 
 use crate::{console, flags};
 use anyhow::{Context, Result};
-use keepsight::sim::{self, Film, Simulation, Thing};
-use keepsight::{Error, FileError, Frame, FrameResult, Run, Settings, State, TrackError};
+use keepsight::sim::{self, Film};
+use keepsight::{Error, Frame, FrameResult, Run, Settings, State};
 
 pub fn demo(flags: &flags::Demo) -> Result<()> {
     let settings = flags.tuning.settings()?;
@@ -23,20 +23,14 @@ pub fn track(flags: &flags::Track) -> Result<()> {
     let settings = Settings { workspace: flags.pointing.workspace.or(settings.workspace), ..settings };
     let recording = super::open(&flags.input, &flags.reading.options())?;
     let (origin, count) = (recording.origin().clone(), recording.frames_left());
-    let run = Run { settings, library, ..flags.outputs.run(&flags.out, origin) };
-    let mut mask =
-        flags.init_mask.as_deref().map(|path| keepsight::read_mask(path).map(|mask| (path, mask))).transpose()?;
-    let mut picks = flags.pointing.picks();
-    let frames = recording.map(|frame| match mask.take() {
-        Some((path, mask)) => Ok(frame?.with_mask(mask).map_err(|error| FileError::new(path, error))?),
-        None if picks.is_empty() => Ok(frame?),
-        None => {
-            let frame = frame?;
-            let mask = keepsight::mask_of_picks(&frame, &std::mem::take(&mut picks)).map_err(TrackError::from)?;
-            Ok(frame.with_mask(mask)?)
-        }
-    });
-    let ended = follow(&run, count, frames);
+    let run = Run {
+        settings,
+        library,
+        init_mask: flags.init_mask.clone(),
+        picks: flags.pointing.picks(),
+        ..flags.outputs.run(&flags.out, origin)
+    };
+    let ended = follow(&run, count, recording.map(|frame| Ok(frame?)));
     console::warn(&flags.input, &run.origin.losses());
     ended
 }
@@ -61,13 +55,13 @@ fn follow(run: &Run, count: usize, frames: impl Iterator<Item = Result<Frame, Er
 }
 
 pub fn simulate(flags: &flags::Simulate) -> Result<()> {
-    let things = flags.meshes.iter().map(|path| sim::read_thing(path, flags.unit.map(|unit| unit.metres())));
-    let things = if flags.meshes.is_empty() { Thing::samples(flags.seed) } else { things.collect::<Result<_, _>>()? };
-    let mut simulation = Simulation::new(things, flags.seed);
-    simulation.camera = sim::kinect::camera(flags.width);
+    let simulation = sim::of_meshes(&flags.meshes, flags.unit.map(|unit| unit.metres()), flags.width, flags.seed)?;
     let film = Film { simulation, script: flags.script.into(), odometry: flags.odometry };
     let bar = console::progress_bar(flags.count)?;
-    film.write(flags.count, &flags.out, move || bar.inc(1))?;
+    film.write(flags.count, &flags.out, move || {
+        bar.inc(1);
+        std::ops::ControlFlow::Continue(())
+    })?;
     console::report(&format!(
         "{} and their truth are in {}",
         console::counted(flags.count, "frame"),

@@ -88,13 +88,12 @@ impl Identify {
             "--filter sir belongs to --method pvhk"
         );
         settings.confidence = self.confidence.unwrap_or(settings.confidence);
-        probability(&settings.confidence.to_string())
-            .map_err(|why| anyhow::anyhow!("confidence is {}; {why}", settings.confidence))?;
         settings.particles = self.particles.or(settings.particles);
         settings.seed = self.seed.unwrap_or(settings.seed);
         settings.reach.fixed_height |= self.fixed_height;
         settings.reach.range = self.range.or(settings.reach.range);
         settings.reach.blocked_deg.extend(&self.blocked_deg);
+        settings.check().map_err(anyhow::Error::msg)?;
         Ok(settings)
     }
 }
@@ -150,8 +149,9 @@ impl From<MethodName> for IdentifyMethod {
     }
 }
 
-fn probability(text: &str) -> Result<f32, &'static str> {
-    text.parse().ok().filter(|&value| value > 0.5 && value < 1.0).ok_or("it must be above 0.5 and below 1")
+fn probability(text: &str) -> Result<f32, String> {
+    let confidence = text.parse().map_err(|_| "it must be a number")?;
+    IdentifySettings { confidence, ..IdentifySettings::default() }.check().map(|()| confidence)
 }
 
 fn pair(text: &str) -> Result<[f32; 2], &'static str> {
@@ -161,8 +161,8 @@ fn pair(text: &str) -> Result<[f32; 2], &'static str> {
         .ok_or("write two numbers with a colon between")
 }
 
-fn distances(text: &str) -> Result<[f32; 2], &'static str> {
-    Some(pair(text)?)
-        .filter(|[least, most]| 0.0 <= *least && least <= most && *most > 0.0)
-        .ok_or("write the lesser distance first")
+fn distances(text: &str) -> Result<[f32; 2], String> {
+    let (range, mut settings) = (pair(text)?, IdentifySettings::default());
+    settings.reach.range = Some(range);
+    settings.check().map(|()| range)
 }

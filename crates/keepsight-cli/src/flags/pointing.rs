@@ -41,6 +41,6 @@ fn pixels<const N: usize>(text: &str) -> Result<[usize; N], String> {
     Ok(numbers(text)?.map(|number| number.round() as usize))
 }
 
-fn workspace(text: &str) -> Result<Workspace, String> {
+pub fn workspace(text: &str) -> Result<Workspace, String> {
     Ok(numbers(text)?.try_into()?)
 }

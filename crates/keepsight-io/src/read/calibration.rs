@@ -26,7 +26,7 @@ impl Calibration {
         Self::parse(&read_small_text(path)?).about(path)
     }
 
-    fn parse(text: &str) -> Parsed<Self> {
+    pub fn parse(text: &str) -> Parsed<Self> {
         if text.trim().is_empty() {
             return Err(format!("is empty; {FORMS}"));
         }
@@ -131,7 +131,7 @@ fn pose_of_rows(numbers: &[f64]) -> Parsed<Pose> {
         .ok_or("colour_from_depth is not four rows that hold a rotation and a shift of under 2 metres".into())
 }
 
-/// The pose, if `rotation` is one but for rounding.
+/// The pose, if `rotation` is one but for rounding, and `translation` is finite.
 pub fn rigid_pose(rotation: Matrix3<f64>, translation: Vector3<f64>) -> Option<Pose> {
     (rotation.is_orthogonal(0.01) && rotation.determinant() > 0.0 && translation.sum().is_finite()).then(|| {
         let rotation = UnitQuaternion::from_rotation_matrix(&Rotation3::from_matrix_unchecked(rotation));

@@ -68,7 +68,17 @@ pub struct Developed {
     pub rig: Rig,
     pub metres_per_unit: f32,
     /// Whether that unit is believable, if the frame shows enough to tell.
-    pub verdict: Option<Result<()>>,
+    verdict: Option<Result<()>>,
+}
+
+impl Developed {
+    /// Refuses an unbelievable unit, until one frame of the input has borne it out.
+    pub fn checked(mut self, is_unit_checked: &mut bool) -> Result<Self> {
+        if !*is_unit_checked {
+            *is_unit_checked = self.verdict.take().transpose()?.is_some();
+        }
+        Ok(self)
+    }
 }
 
 type Cameras = [(Lens, Camera); 2];
@@ -97,10 +107,20 @@ impl Darkroom {
     }
 
     pub fn develop(&self, capture: &Capture) -> Result<Developed> {
-        let exposure = self.decode(capture)?;
+        self.print(self.decode(capture)?, capture.stamp_ns, capture.placement, &capture.depth)
+    }
+
+    /// Makes a frame of pictures that are decoded already. Errors name `source`.
+    pub fn print(
+        &self,
+        exposure: Exposure,
+        stamp_ns: i64,
+        placement: Placement,
+        source: &Picture,
+    ) -> Result<Developed> {
         let (rig, metres_per_unit) = (exposure.rig, exposure.depth.scale);
-        let verdict = exposure.depth.verdict().map(|verdict| self.blame(&capture.depth, verdict));
-        let frame = self.blame(&capture.depth, self.frame(exposure, capture))?;
+        let verdict = exposure.depth.verdict().map(|verdict| self.blame(source, verdict));
+        let frame = self.blame(source, self.frame(exposure, stamp_ns, placement))?;
         Ok(Developed { frame, rig, metres_per_unit, verdict })
     }
 
@@ -131,7 +151,7 @@ impl Darkroom {
         })
     }
 
-    fn frame(&self, exposure: Exposure, capture: &Capture) -> Parsed<Frame> {
+    fn frame(&self, exposure: Exposure, stamp_ns: i64, placement: Placement) -> Parsed<Frame> {
         let Exposure { rig, depth: Depth { metres: mut depth, .. }, mut colour, mut mask, input_from_camera } =
             exposure;
         let depth_size = [depth.width(), depth.height()];
@@ -162,11 +182,11 @@ impl Darkroom {
             mask = mask.map(|mask| registration.mask(mask));
         }
         let turned = |pose: Pose| input_from_camera.map_or(pose, |turn| pose * turn);
-        let mut frame = Frame::new(camera, depth, capture.stamp_ns);
+        let mut frame = Frame::new(camera, depth, stamp_ns);
         frame = colour.into_iter().fold(frame, |frame, colour| frame?.with_colour(colour));
         frame = mask.into_iter().fold(frame, |frame, mask| frame?.with_mask(mask));
         frame
-            .and_then(|frame| match capture.placement {
+            .and_then(|frame| match placement {
                 Placement::Unknown => Ok(frame),
                 Placement::Odometry(pose) => frame.with_odometry(turned(pose)),
                 Placement::Mount(pose) => frame.with_mount(turned(pose)),

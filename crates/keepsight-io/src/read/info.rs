@@ -100,6 +100,8 @@ pub struct CameraInfo {
     pub cy: f32,
     /// k1 k2 p1 p2 k3 and perhaps k4 k5 k6, or a fisheye's four; none for a pinhole.
     pub distortion: Vec<f32>,
+    /// As ROS names it.
+    pub distortion_model: &'static str,
 }
 
 /// A depth camera beside the colour camera.
@@ -114,13 +116,23 @@ pub struct DepthCameraInfo {
 
 impl From<Lens> for CameraInfo {
     fn from(Lens { size, fx, fy, cx, cy, distortion, .. }: Lens) -> Self {
+        let distortion_model = if matches!(distortion, Distortion::Fisheye(_)) { "equidistant" } else { "plumb_bob" };
         let distortion = match distortion {
             Distortion::None => Vec::new(),
             Distortion::Brown([usual @ .., 0.0, 0.0, 0.0]) => usual.into(),
             Distortion::Brown(all) => all.into(),
             Distortion::Fisheye(all) => all.into(),
         };
-        Self { width: size.map(|size| size[0]), height: size.map(|size| size[1]), fx, fy, cx, cy, distortion }
+        Self {
+            width: size.map(|size| size[0]),
+            height: size.map(|size| size[1]),
+            fx,
+            fy,
+            cx,
+            cy,
+            distortion,
+            distortion_model,
+        }
     }
 }
 

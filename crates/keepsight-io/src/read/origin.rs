@@ -57,13 +57,17 @@ pub enum Loss {
     NoColour,
     NoPose,
     OutOfOrder,
+    Overtaken,
+    NotReceived,
 }
 
 impl Loss {
-    const WORDS: [&str; 3] = [
+    const WORDS: [&str; 5] = [
         "had no colour image near in time, and went without",
         "had no pose on tf, and could not be used; --ignore-odometry reads those too",
         "came after a later one, and could not be used",
+        "had to be dropped for a newer one",
+        "went missing on the network; if that goes on, raise net.core.rmem_max or use compressed topics",
     ];
 }
 
@@ -72,6 +76,10 @@ pub struct Tally(Arc<[AtomicU64; Loss::WORDS.len()]>);
 
 impl Tally {
     pub fn add(&self, loss: Loss) {
-        self.0[loss as usize].fetch_add(1, Ordering::Relaxed);
+        self.add_several(loss, 1);
+    }
+
+    pub fn add_several(&self, loss: Loss, count: u64) {
+        self.0[loss as usize].fetch_add(count, Ordering::Relaxed);
     }
 }

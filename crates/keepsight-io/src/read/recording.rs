@@ -12,7 +12,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// How to read a recording.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct ReadOptions {
     /// The frames to take.
     pub frames: Slice,
@@ -27,12 +28,16 @@ pub struct ReadOptions {
     /// The tf frame to give poses in. Without it, the root of the camera's tree.
     pub world_frame: Option<String>,
     /// The topic or subfolder of depth, where there is no one sensible choice.
+    #[serde(rename = "depth_topic", alias = "depth_folder")]
     pub depth: Option<String>,
     /// The same for colour; `none` leaves colour out.
+    #[serde(rename = "colour_topic", alias = "colour_folder")]
     pub colour: Option<String>,
     /// The topic of the depth camera's calibration.
+    #[serde(rename = "depth_info_topic")]
     pub depth_info: Option<String>,
     /// The topic of the colour camera's calibration.
+    #[serde(rename = "colour_info_topic")]
     pub colour_info: Option<String>,
     /// Give each frame its mask, where the input has a `masks/` folder or is a cloud of one object.
     pub masks: bool,
@@ -131,13 +136,11 @@ impl Recording {
                 [vec!["has no usable frame".into()], self.origin.warnings()].concat().join("; "),
             )
         };
-        let developed =
-            self.developing.pop().or_else(|| (self.given == 0).then(|| Err(nothing())))?.and_then(|mut developed| {
-                if !self.is_unit_checked {
-                    self.is_unit_checked = developed.verdict.take().transpose()?.is_some();
-                }
-                Ok(developed)
-            });
+        let developed = self
+            .developing
+            .pop()
+            .or_else(|| (self.given == 0).then(|| Err(nothing())))?
+            .and_then(|developed| developed.checked(&mut self.is_unit_checked));
         self.has_failed = developed.is_err();
         self.given += 1;
         Some(developed)

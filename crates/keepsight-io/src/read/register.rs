@@ -75,7 +75,9 @@ impl Registration {
 
     /// A mask that was drawn on the raw colour picture.
     pub fn mask(&self, raw: Image<Id>) -> Image<Id> {
-        let Some(places) = &self.places else { return raw };
+        // One of another size is left for the frame to refuse.
+        let fits = (raw.width(), raw.height()) == (self.target.width, self.target.height);
+        let Some(places) = self.places.as_ref().filter(|_| fits) else { return raw };
         places.map(|[u, v]| raw[((u + 0.5) as usize, (v + 0.5) as usize)])
     }
 }

@@ -1,7 +1,8 @@
 use std::str::FromStr;
 
 /// Part of a recording, as `START:END:STEP` picks it in Python. The step must be positive.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(try_from = "String")]
 pub struct Slice {
     start: Option<isize>,
     end: Option<isize>,
@@ -50,6 +51,14 @@ impl FromStr for Slice {
             [start, end, step] => Ok(Self { start: number(start)?, end: number(end)?, step: number(step)? }),
             _ => Err(FORM),
         }
+    }
+}
+
+impl TryFrom<String> for Slice {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
     }
 }
 

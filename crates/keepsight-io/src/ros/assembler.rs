@@ -1,12 +1,15 @@
 //! From a stream of messages to captures: each depth image with its colour, calibration and pose.
 
+use super::choice::Choice;
 use super::tf::{Miss, Tree};
 use super::{Kind, Message, Topic, calibration};
 use crate::error::Parsed;
+use crate::read::calibration::Calibration;
 use crate::read::capture::{Capture, Picture, Placement};
 use crate::read::depth::Unit;
 use crate::read::lens::{Lens, Rig};
-use crate::read::origin::{Loss, Tally};
+use crate::read::origin::{Loss, Origin, Tally};
+use crate::read::recording::ReadOptions;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -28,27 +31,28 @@ pub struct Stream {
     waiting: VecDeque<(i64, Message)>,
 }
 
-impl Stream {
-    pub fn new(images: Arc<Topic>, info: Option<Arc<Topic>>) -> Self {
+impl From<Choice<'_>> for Stream {
+    fn from((images, info): Choice) -> Self {
+        let (images, info) = (images.topic.clone(), info.map(|info| info.topic.clone()));
         Self { images, info, lens: None, frame: String::new(), waiting: VecDeque::new() }
     }
 }
 
 /// The frame that poses are given in.
-pub struct World {
-    pub frame: String,
+struct World {
+    frame: String,
     /// The user named it, so even a chain that never moves is odometry.
-    pub is_chosen: bool,
+    is_chosen: bool,
 }
 
 pub struct Assembler {
     pub depth: Stream,
     pub colour: Option<Stream>,
     /// Calibration from a file, in place of the messages'.
-    pub given: Option<Rig>,
+    given: Option<Rig>,
     pub unit: Unit,
     pub tree: Tree,
-    pub world: Option<World>,
+    world: Option<World>,
     /// The images' own stamps are of no use, so the time of their arrival stands in.
     pub uses_log_time: bool,
     pub tally: Tally,
@@ -57,19 +61,74 @@ pub struct Assembler {
 }
 
 impl Assembler {
-    pub fn new(depth: Stream, colour: Option<Stream>) -> Self {
-        let (unit, tree, tally) = Default::default();
+    pub fn new(depth: Choice, colour: Option<Choice>, options: &ReadOptions, given: Option<Calibration>) -> Self {
         Self {
-            depth,
-            colour,
-            given: None,
-            unit,
-            tree,
+            depth: depth.into(),
+            colour: colour.map(Stream::from),
+            given: given.map(|file| file.rig),
+            unit: Unit { given: options.depth_scale, stated: given.and_then(|file| file.metres_per_unit) },
+            tree: Tree::default(),
             world: None,
             uses_log_time: false,
-            tally,
+            tally: Tally::default(),
             last_depth_ns: None,
             period_ns: None,
+        }
+    }
+
+    /// Notes its topics and the camera's frame.
+    pub fn describe(&self, options: &ReadOptions, origin: &mut Origin) {
+        (origin.depth, origin.colour) =
+            (self.depth.images.name.clone(), self.colour.as_ref().map(|colour| colour.images.name.clone()));
+        origin.calibration = self.streams().flat_map(|stream| &stream.info).map(|info| info.name.clone()).collect();
+        origin.calibration.dedup();
+        origin.camera_frame = Some(self.camera_frame().to_owned()).filter(|frame| !frame.is_empty());
+        if self.colour.is_none() && options.colour.is_none() && self.depth.images.kind != Kind::PointCloud {
+            origin.notes.push("there is no colour topic, so only depth is used".into());
+        }
+    }
+
+    /// Gives poses from now on in the `chosen` frame, or else in the root of the camera's tree if it has one.
+    pub fn settle_world(&mut self, chosen: Option<&str>, origin: &mut Origin) -> Parsed<()> {
+        let (tree, camera) = (&self.tree, self.camera_frame());
+        let Some(frame) = chosen.or(tree.root(camera).filter(|root| *root != camera)) else {
+            if !tree.is_empty() && tree.root(camera).is_none() {
+                origin.notes.push(format!(
+                    "the camera's frame, {camera:?}, is not on tf, so its motion is found from the images"
+                ));
+            }
+            return Ok(());
+        };
+        let moves = tree.moves(frame, camera).ok_or_else(|| {
+            format!(
+                "no chain leads from --world-frame {frame:?} to the camera's frame, {camera:?}; name a frame of the \
+                 camera's tree, or give --ignore-odometry; {}",
+                tree.describe()
+            )
+        })?;
+        (origin.world_frame, origin.has_odometry) = (Some(frame.into()), chosen.is_some() || moves);
+        self.world = Some(World { frame: frame.into(), is_chosen: chosen.is_some() });
+        Ok(())
+    }
+
+    fn streams(&self) -> impl Iterator<Item = &Stream> {
+        [&self.depth].into_iter().chain(&self.colour)
+    }
+
+    /// Its topics of images and calibration.
+    pub fn topics(&self) -> impl Iterator<Item = &Arc<Topic>> {
+        self.streams().flat_map(|stream| [&stream.images].into_iter().chain(&stream.info))
+    }
+
+    /// Forgets all that came before a clock was set back to `stamp_ns`, if one was.
+    pub fn allow_for_reset(&mut self, stamp_ns: i64) {
+        let horizon = stamp_ns.saturating_add_unsigned(DISORDER_NS);
+        if self.last_depth_ns.take_if(|last| *last >= horizon).is_some() {
+            self.colour
+                .iter_mut()
+                .chain([&mut self.depth])
+                .for_each(|stream| stream.waiting.retain(|(stamp, _)| *stamp < horizon));
+            self.tree.forget_after(horizon);
         }
     }
 
@@ -82,14 +141,16 @@ impl Assembler {
         topic.number == self.depth.images.number
     }
 
-    pub fn is_waiting(&self) -> bool {
-        !self.depth.waiting.is_empty()
+    /// When the oldest depth image that is still waiting was logged.
+    pub fn waiting_since_ns(&self) -> Option<i64> {
+        self.depth.waiting.front().map(|(_, message)| message.log_ns)
     }
 
-    /// Whether it has any use for a topic of images or calibration.
-    pub fn wants(&self, topic: &Topic) -> bool {
-        let streams = self.colour.iter().chain([&self.depth]);
-        streams.flat_map(|stream| stream.info.iter().chain([&stream.images])).any(|own| own.number == topic.number)
+    /// Drops the depth images that were logged before `log_ns`.
+    pub fn discard_before(&mut self, log_ns: i64) {
+        let count = self.depth.waiting.len();
+        self.depth.waiting.retain(|(_, message)| message.log_ns >= log_ns);
+        self.tally.add_several(Loss::Overtaken, (count - self.depth.waiting.len()) as u64);
     }
 
     /// Takes note of a message's calibration, frame or transforms.
@@ -101,6 +162,10 @@ impl Assembler {
             for stream in self.colour.iter_mut().chain([&mut self.depth]) {
                 if stream.info.as_ref().is_some_and(|info| info.number == message.topic.number) {
                     stream.lens = calibration::lens(message)?.or(stream.lens);
+                    // Until an image comes, which a live camera's colour may never do, this names the frame.
+                    if stream.frame.is_empty() && message.topic.kind == Kind::CameraInfo {
+                        stream.frame = message.open()?.0.frame.into();
+                    }
                 } else if stream.images.number == message.topic.number {
                     message.open()?.0.frame.clone_into(&mut stream.frame);
                 }
@@ -225,7 +290,7 @@ impl Assembler {
     pub fn check_calibration(&self) -> Parsed<()> {
         const OR_DEPTH_ALONE: &str = ", or use depth alone with --colour-topic none";
         let lacks = |stream: &Stream, flag: &str, or: &str| match &stream.info {
-            Some(info) => format!("{} says that the camera is uncalibrated; give --camera FILE{or}", info.name),
+            Some(info) => format!("{} has given no calibration; give --camera FILE{or}", info.name),
             None => format!("has no CameraInfo for {}; give --camera FILE or {flag} TOPIC{or}", stream.images.name),
         };
         let (depth, colour) = (&self.depth.frame, self.camera_frame());

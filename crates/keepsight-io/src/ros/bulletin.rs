@@ -141,6 +141,11 @@ impl Bulletin<'_> {
         })
     }
 
+    /// `geometry_msgs/PoseStamped`, in the world.
+    pub fn pose(&self, world_from_camera: &Pose) -> Encoded {
+        Encoded::of(&msg::PoseStamped { header: self.header(self.world_frame), pose: pose(world_from_camera) })
+    }
+
     fn image<T: Copy>(&self, image: &Image<T>, encoding: &str, value: impl Fn(T) -> u16) -> Encoded {
         let (width, height, data) = (
             image.width() as u32,

@@ -65,6 +65,7 @@ messages! {
     geometry_msgs/Vector3 { x: f64, y: f64, z: f64 }
     geometry_msgs/Quaternion { x: f64, y: f64, z: f64, w: f64 }
     geometry_msgs/Pose { position: Point, orientation: Quaternion }
+    geometry_msgs/PoseStamped { header: Header, pose: Pose }
     geometry_msgs/PoseWithCovariance { pose: Pose, covariance: [[f64; 6]; 6] }
     geometry_msgs/Transform { translation: Vector3, rotation: Quaternion }
     geometry_msgs/TransformStamped { header: Header, child_frame_id: String, transform: Transform }
@@ -109,10 +110,7 @@ pub struct Encoded {
 
 impl Encoded {
     pub(super) fn of<T: Field>(message: &T) -> Self {
-        let mut bytes = vec![0, 1, 0, 0];
-        // Only a list of unknown length could fail, and these types have none.
-        drop(cdr_encoding::to_writer::<_, byteorder::LittleEndian, _>(&mut bytes, message));
-        Self { type_name: T::type_name().replace('/', "/msg/"), definition: definition::<T>, bytes }
+        Self { type_name: T::type_name().replace('/', "/msg/"), definition: definition::<T>, bytes: cdr(message) }
     }
 }
 
@@ -121,4 +119,11 @@ fn definition<T: Field>() -> String {
     T::define(&mut all);
     let own = all.remove(&T::type_name()).unwrap_or_default();
     all.iter().fold(own, |text, (name, fields)| format!("{text}{}\nMSG: {name}\n{fields}", "=".repeat(80)))
+}
+
+/// A value in little-endian CDR, with the four bytes that say so. Its lists must know their lengths.
+pub fn cdr(value: &impl Serialize) -> Vec<u8> {
+    let mut bytes = vec![0, 1, 0, 0];
+    drop(cdr_encoding::to_writer::<_, byteorder::LittleEndian, _>(&mut bytes, value));
+    bytes
 }

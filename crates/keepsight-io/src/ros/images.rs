@@ -5,6 +5,7 @@ use crate::error::Parsed;
 use crate::read::cloud::table::{Column, Scalar, Table};
 use crate::read::cloud::{self, Cloud};
 use crate::read::depth::{Depth, Unit, image};
+use crate::read::intake::RawImage;
 use crate::read::pictures::{checked_size, decode_colour, decode_integers};
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
@@ -78,7 +79,7 @@ impl Encoding {
 }
 
 /// Raw pixels.
-struct Raster<'a> {
+pub struct Raster<'a> {
     size: [usize; 2],
     step: usize,
     encoding: Encoding,
@@ -87,6 +88,11 @@ struct Raster<'a> {
 }
 
 impl<'a> Raster<'a> {
+    pub fn of_raw(RawImage { width, height, encoding, bytes }: RawImage<'a>) -> Parsed<Self> {
+        let (size, encoding) = (checked_size(width as u64, height as u64)?, Encoding::named(encoding)?);
+        Self { size, step: bytes.len() / height, encoding, is_big_endian: false, bytes: bytes.into() }.checked()
+    }
+
     fn of_image(mut wire: Wire<'a>) -> Parsed<Self> {
         let (height, width, encoding) = (wire.u32()?, wire.u32()?, Encoding::named(wire.text()?)?);
         let (is_big_endian, step, bytes) = (wire.u8()? != 0, wire.u32()? as usize, wire.bytes()?.into());
@@ -121,7 +127,7 @@ impl<'a> Raster<'a> {
         self.bytes.chunks(self.step).take(self.size[1]).map(move |row| row[..length].as_chunks().0.iter().copied())
     }
 
-    fn depth(&self, unit: Unit) -> Parsed<Depth> {
+    pub fn depth(&self, unit: Unit) -> Parsed<Depth> {
         match (self.encoding, self.is_big_endian) {
             (Encoding::Integers, false) => unit.integers(self.size, self.rows().map(|row| row.map(u16::from_le_bytes))),
             (Encoding::Integers, true) => unit.integers(self.size, self.rows().map(|row| row.map(u16::from_be_bytes))),
@@ -150,7 +156,7 @@ impl<'a> Raster<'a> {
         picture
     }
 
-    fn colour(&self) -> Parsed<Image<Rgb>> {
+    pub fn colour(&self) -> Parsed<Image<Rgb>> {
         let (size @ [width, height], byte) = (self.size, |x: usize, y: usize| self.bytes[y * self.step + x]);
         match self.encoding {
             Encoding::Rgb => image(size, self.rows()),

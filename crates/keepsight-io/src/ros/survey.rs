@@ -1,14 +1,13 @@
 //! Opening a bag: a look at its first messages settles how all of it is read.
 
-use super::assembler::{Assembler, Stream, World};
+use super::assembler::Assembler;
 use super::calibration::{self, Fact};
-use super::choice::Samples;
+use super::choice::{Sample, Samples};
 use super::{Kind, Message, Topic};
 use crate::error::{About, FileError, Parsed, Result};
 use crate::read::ahead::Workers;
 use crate::read::bag::{Bag, Container};
 use crate::read::calibration::Calibration;
-use crate::read::depth::Unit;
 use crate::read::origin::Origin;
 use crate::read::recording::{Opened, ReadOptions};
 use std::path::{Path, PathBuf};
@@ -52,8 +51,8 @@ pub fn open(
         }
     }
     assembler.check_calibration().about(path)?;
-    if !options.ignore_odometry {
-        assembler.world = world(&assembler, chosen.map(String::from), has_tf, &mut origin).about(path)?;
+    if !options.ignore_odometry && (has_tf || chosen.is_some()) {
+        assembler.settle_world(chosen, &mut origin).about(path)?;
     }
     origin.format = match bag.container() {
         _ if assembler.depth.images.realsense_stream().is_some() => "RealSense recording",
@@ -61,19 +60,21 @@ pub fn open(
         Some(Container::Sqlite) => "ROS 2 bag in SQLite",
         _ => "MCAP",
     };
-    origin.camera_frame = Some(assembler.camera_frame().into()).filter(|frame: &String| !frame.is_empty());
     assembler.tally = origin.tally.clone();
 
     let count = bag.counts[assembler.depth.images.number];
     let (picks, path) = (options.frames.of(count), path.to_owned());
-    let (mut messages, mut position) = (Some(bag.messages(|topic| is_tf(topic) || assembler.wants(topic), workers)), 0);
+    let (mut messages, mut position) = (
+        Some(bag.messages(|topic| is_tf(topic) || assembler.topics().any(|own| own.number == topic.number), workers)),
+        0,
+    );
     let mut failure = None;
     let captures = std::iter::from_fn(move || {
         loop {
             if let Some(capture) = assembler.pop(messages.is_none()) {
                 return Some(capture.about(&path));
             }
-            let is_done = position >= picks.end && !assembler.is_waiting();
+            let is_done = position >= picks.end && assembler.waiting_since_ns().is_none();
             let Some(source) = messages.as_mut().filter(|_| !is_done) else { return failure.take().map(Err) };
             let pushed = source.next().map(|message| {
                 let message = message?;
@@ -106,7 +107,11 @@ fn first_messages(bag: &Arc<Bag>, workers: &Workers) -> std::result::Result<(Sam
         if is_second || !is_image(&message.topic) {
             messages.forget(&message.topic);
         }
-        if is_second { seconds.push(message) } else { firsts.push(message) }
+        if is_second {
+            seconds.push(message)
+        } else {
+            firsts.push(Sample { topic: message.topic.clone(), message: Some(message) })
+        }
     }
 }
 
@@ -118,20 +123,12 @@ fn plan(
     given: Option<Calibration>,
     origin: &mut Origin,
 ) -> Parsed<(Assembler, i64)> {
-    let depth = samples.depth(options.depth.as_deref())?;
-    let colour = samples.colour(options.colour.as_deref(), depth)?;
-    let info = |wanted: &Option<String>, flag, image: Option<&Message>| {
-        let image = image.filter(|image| given.is_none() && image.topic.kind != Kind::PointCloud);
-        image.map_or(Ok(None), |image| samples.lens(wanted.as_deref(), flag, image))
-    };
-    let infos = [
-        info(&options.depth_info, "--depth-info-topic", Some(depth))?,
-        info(&options.colour_info, "--colour-info-topic", colour)?,
-    ];
-    let stream =
-        |image: &Message, info: Option<&Message>| Stream::new(image.topic.clone(), info.map(|info| info.topic.clone()));
-    let mut assembler = Assembler::new(stream(depth, infos[0]), colour.map(|colour| stream(colour, infos[1])));
-    [Some(depth), colour].into_iter().chain(infos).flatten().try_for_each(|message| assembler.learn(message))?;
+    let (depth, colour) = samples.choose(options)?;
+    let mut assembler = Assembler::new(depth, colour, options, given);
+    let chosen = colour.iter().chain([&depth]).flat_map(|(images, lens)| lens.iter().chain([images]));
+    chosen.flat_map(|sample| &sample.message).try_for_each(|message| assembler.learn(message))?;
+    let (depth, colour) =
+        (depth.0.message.as_ref().ok_or("has no depth")?, colour.and_then(|(images, _)| images.message.as_ref()));
 
     for message in samples.facts(Fact::Extrinsics, &depth.topic) {
         let pose = calibration::extrinsics(message).map_err(|problem| message.blame(problem))?;
@@ -141,11 +138,7 @@ fn plan(
     let own_unit = samples.facts(Fact::DepthUnit, &depth.topic).find(|_| options.depth_scale.is_none());
     let own_unit =
         own_unit.map(|message| calibration::metres_per_unit(message).map_err(|problem| message.blame(problem)));
-    assembler.unit = Unit {
-        given: options.depth_scale,
-        stated: own_unit.transpose()?.or(given.and_then(|file| file.metres_per_unit)),
-    };
-    assembler.given = given.map(|file| file.rig);
+    assembler.unit.stated = own_unit.transpose()?.or(assembler.unit.stated);
 
     let stamp = |message: &Message| message.open().map(|(header, _)| header.stamp_ns).unwrap_or(0);
     let is_unstamped = |first: &Message| {
@@ -161,13 +154,7 @@ fn plan(
     if assembler.uses_log_time {
         origin.notes.push("the images are unstamped or on different clocks, so the times of recording are used".into());
     }
-    if colour.is_none() && options.colour.is_none() && depth.topic.kind != Kind::PointCloud {
-        origin.notes.push("there is no colour topic, so only depth is used".into());
-    }
-    let name = |message: &Message| message.topic.name.clone();
-    (origin.depth, origin.colour) = (name(depth), colour.map(name));
-    origin.calibration = infos.into_iter().flatten().map(name).collect();
-    origin.calibration.dedup();
+    assembler.describe(options, origin);
     Ok((assembler, depth.log_ns))
 }
 
@@ -181,26 +168,4 @@ fn has_seen_enough(assembler: &Assembler, chosen: Option<&str>, elapsed_ns: i64)
         None if elapsed_ns < ROOT_NS => false,
         None => elapsed_ns > MOTION_NS || tree.root(camera).and_then(|root| tree.moves(root, camera)) == Some(true),
     }
-}
-
-fn world(assembler: &Assembler, chosen: Option<String>, has_tf: bool, origin: &mut Origin) -> Parsed<Option<World>> {
-    let (tree, camera, is_chosen) = (&assembler.tree, assembler.camera_frame(), chosen.is_some());
-    let root = tree.root(camera).filter(|root| has_tf && *root != camera);
-    let Some(frame) = chosen.or(root.map(String::from)) else {
-        if has_tf && !tree.is_empty() && tree.root(camera).is_none() {
-            origin
-                .notes
-                .push(format!("the camera's frame, {camera:?}, is not on tf, so its motion is found from the images"));
-        }
-        return Ok(None);
-    };
-    let moves = tree.moves(&frame, camera).ok_or_else(|| {
-        format!(
-            "no chain leads from --world-frame {frame:?} to the camera's frame, {camera:?}; name a frame of the \
-             camera's tree, or give --ignore-odometry; {}",
-            tree.describe()
-        )
-    })?;
-    (origin.world_frame, origin.has_odometry) = (Some(frame.clone()), is_chosen || moves);
-    Ok(Some(World { frame, is_chosen }))
 }

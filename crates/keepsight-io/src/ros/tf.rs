@@ -94,6 +94,14 @@ impl Tree {
         }
     }
 
+    /// Drops the samples from a clock that has since been set back.
+    pub fn forget_after(&mut self, stamp_ns: i64) {
+        self.links.retain(|_, link| {
+            link.samples.retain(|(stamp, _)| link.is_static || *stamp < stamp_ns);
+            !link.samples.is_empty()
+        });
+    }
+
     /// `frame`, its parent, and so on to the root. A loop is followed once round.
     fn ancestors<'a>(&'a self, frame: &'a str) -> impl Iterator<Item = &'a str> {
         let parent = |frame: &&str| self.links.get(*frame).map(|link| link.parent.as_str());

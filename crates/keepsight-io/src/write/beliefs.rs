@@ -25,29 +25,7 @@ impl BeliefWriter {
 
     /// Adds the belief after one view.
     pub fn write(&mut self, belief: &Belief) -> Result<(), FileError> {
-        let next_view = belief.next_view.map(|next| {
-            json!({
-                "azimuth_change_deg": next.azimuth_change_deg,
-                "elevation_change_deg": next.elevation_change_deg,
-                "world_from_camera": rounded(&next.world_from_camera),
-            })
-        });
-        let mut line = json!({
-            "frame": belief.frame,
-            "compute_ms": belief.compute_ms,
-            "best": belief.best,
-            "probability": belief.probability,
-            "decision": belief.decision,
-            "probabilities": belief.probabilities,
-            "unknown_probability": belief.unknown_probability,
-            "camera_from_model": belief.camera_from_model.as_ref().map(rounded),
-            "next_view": next_view,
-            "skipped": belief.skipped,
-        });
-        if !belief.particles.is_empty() {
-            line["particles"] = json!(belief.particles);
-        }
-        self.lines.append(format!("{line}\n").as_bytes())?;
+        self.lines.append(format!("{}\n", belief_record(belief)).as_bytes())?;
         self.frames += 1;
         Ok(())
     }
@@ -70,4 +48,31 @@ impl BeliefWriter {
         report(&summary).map(|page| self.folder.write(REPORT, page.as_bytes())).transpose()?;
         self.folder.write(SUMMARY, format!("{summary:#}\n").as_bytes())
     }
+}
+
+/// One line of `beliefs.jsonl`.
+pub fn belief_record(belief: &Belief) -> Value {
+    let next_view = belief.next_view.map(|next| {
+        json!({
+            "azimuth_change_deg": next.azimuth_change_deg,
+            "elevation_change_deg": next.elevation_change_deg,
+            "world_from_camera": rounded(&next.world_from_camera),
+        })
+    });
+    let mut line = json!({
+        "frame": belief.frame,
+        "compute_ms": belief.compute_ms,
+        "best": belief.best,
+        "probability": belief.probability,
+        "decision": belief.decision,
+        "probabilities": belief.probabilities,
+        "unknown_probability": belief.unknown_probability,
+        "camera_from_model": belief.camera_from_model.as_ref().map(rounded),
+        "next_view": next_view,
+        "skipped": belief.skipped,
+    });
+    if !belief.particles.is_empty() {
+        line["particles"] = json!(belief.particles);
+    }
+    line
 }

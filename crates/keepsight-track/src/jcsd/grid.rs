@@ -12,8 +12,8 @@ const MAX_CELLS: f32 = 64.0;
 const MARGIN_CELLS: f32 = 3.0;
 
 /// A node's eight densities, aligned to be one vector load.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(align(32))]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(32))]
 pub(super) struct Node(Ranges);
 
 /// The descriptor: eight colour densities at each node of a regular grid in the object frame.
@@ -51,6 +51,21 @@ impl Grid {
             *densities = densities.map(|density| density * scale);
         }
         grid
+    }
+
+    /// The side of a cell, and the place of the first node.
+    pub fn layout(&self) -> (f32, Vec3) {
+        (self.cell, self.origin * self.cell)
+    }
+
+    /// The nodes along x, y and z.
+    pub fn shape(&self) -> [usize; 3] {
+        self.shape
+    }
+
+    /// Each node's densities, with x varying fastest.
+    pub fn densities(&self) -> &[Ranges] {
+        bytemuck::cast_slice(&self.nodes)
     }
 
     /// Kernel density estimation. Each sample is a position, a colour and the surface area that it stands for.
