@@ -62,6 +62,7 @@ def serialised(message: Any) -> bytes:
 
 @dataclass
 class Listener:
+    participant: DomainParticipant
     reader: DataReader
     type_name: str
 
@@ -72,7 +73,7 @@ class Listener:
         return [ROS2.deserialize_cdr(data, self.type_name) for data in self.raw()]
 
     def wait(self, seconds: float) -> bool:
-        waiting = WaitSet(self.reader.participant)
+        waiting = WaitSet(self.participant)
         waiting.attach(ReadCondition(self.reader, SampleState.NotRead))
         return bool(waiting.wait(duration(seconds=seconds)))
 
@@ -86,7 +87,7 @@ class Peer:
     def listen(self, name: str, type_name: str, qos: Qos = RELIABLE) -> Listener:
         """`name` is a topic's, or with no leading slash DDS's own."""
         topic = Topic(self.participant, f"rt{name}" if name.startswith("/") else name, opaque(type_name))
-        return Listener(DataReader(self.participant, topic, Qos(CDR_V1, base=qos)), type_name)
+        return Listener(self.participant, DataReader(self.participant, topic, Qos(CDR_V1, base=qos)), type_name)
 
     def offer(self, name: str, type_name: str, qos: Qos = SENSOR) -> None:
         if name not in self.writers:

@@ -67,7 +67,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         args.scratch, args.peer, args.extra = Path(scratch), False, []
         print("| Seed and object | Mean, mm | Most, mm | Beyond 8 mm | Share of the true area | Stated coverage |\n" + "|---" * 6 + "|")
-        for args.seed in args.seeds:
+        for seed in args.seeds:
+            args.seed = seed
             folder = tracking_scene(args, "turn")
             print(mesh_error(args, folder), flush=True)
         print("\n| Frames | Report, MB | Its cost, ms a frame |\n|---|---|---|")

@@ -161,9 +161,10 @@ def test_the_two_descriptors(shot, scene):
     heights = descriptor.origin[2] + descriptor.cell * np.flatnonzero(descriptor.densities.sum((0, 1, 3)) > 0.5)
     assert np.ptp(heights) == pytest.approx(0.15, abs=0.025)
 
+    pixel = middle(keepsight.Tracker().step(next(keepsight.open(scene))), 1).round()
     for method, field in ("verified", "profile"), ("pvhk", "pvhk"):
-        wanted = json.loads(run("describe", scene, "--frames", ":1", "--method", method, "--workspace=-.1,-.1,0,.1,.1,.3").stdout)
-        found = keepsight.describe(next(keepsight.open(scene)), method=method, workspace=(-0.1, -0.1, 0, 0.1, 0.1, 0.3), heat=True)
+        wanted = json.loads(run("describe", scene, "--frames", ":1", "--method", method, "--init-point", "{:.0f},{:.0f}".format(*pixel)).stdout)
+        found = keepsight.describe(next(keepsight.open(scene)), method=method, pick=pixel, heat=True)
         np.testing.assert_allclose(getattr(found, field), wanted[field], rtol=1e-6)
         assert found.heat.shape[1] == 6
 

@@ -78,6 +78,11 @@ impl Camera {
         self.feed.origin()
     }
 
+    /// Whether the network must be joined again.
+    pub fn is_deaf(&self) -> bool {
+        self.subscriptions.iter().any(|own| own.reader.is_deaf())
+    }
+
     /// Looks at what is published. Returns what the user should hear, if something is missing.
     pub fn look_round(&mut self, network: &mut Network) -> Result<Option<String>, Error> {
         let mut published = network.published();

@@ -2,18 +2,19 @@
 
 use crate::{Error, Names};
 use bytes::Bytes;
+use futures_core::Stream;
 use keepsight_io::cdr;
 use rustdds::no_key::{self, Decode, DefaultDecoder, DeserializerAdapter, SerializerAdapter};
-use rustdds::policy::{Durability, History, Reliability};
+use rustdds::policy::{Durability, History, Reliability, ResourceLimits};
 use rustdds::{
     DomainParticipant, DomainParticipantBuilder, GUID, QosPolicies, QosPolicyBuilder, RTPSEntity,
-    RepresentationIdentifier, SampleIdentity, TopicKind, WriteOptionsBuilder,
+    RepresentationIdentifier, SampleIdentity, StatusEvented, TopicKind, WriteOptionsBuilder,
 };
 use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::net::Ipv4Addr;
 use std::sync::Arc;
-use std::task::{Wake, Waker};
+use std::task::{Context, Poll, Wake, Waker};
 
 /// Higher domains have no ports.
 const MAX_DOMAIN: u16 = 232;
@@ -84,6 +85,7 @@ impl From<Delivery> for QosPolicies {
             .reliability(reliability)
             .durability(durability)
             .history(History::KeepLast { depth })
+            .resource_limits(ResourceLimits { max_samples: depth, max_instances: 1, max_samples_per_instance: depth })
             .build()
     }
 }
@@ -110,6 +112,17 @@ pub struct Reader {
 }
 
 impl Reader {
+    /// RustDDS's thread ends in silence when its wait is interrupted, as by Ctrl-Z or a suspend. That ends this stream.
+    pub fn is_deaf(&self) -> bool {
+        let mut statuses = std::pin::pin!(self.reader.as_async_status_stream());
+        loop {
+            match statuses.as_mut().poll_next(&mut Context::from_waker(Waker::noop())) {
+                Poll::Ready(Some(_)) => {}
+                last => return last.is_ready(),
+            }
+        }
+    }
+
     /// The next message from another participant.
     pub fn take(&self) -> Option<Received> {
         self.reader.set_waker(Some(self.waker.clone()));

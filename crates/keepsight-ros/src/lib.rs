@@ -4,6 +4,7 @@ mod camera;
 mod dds;
 mod names;
 mod node;
+mod outlets;
 mod services;
 
 pub use names::Names;

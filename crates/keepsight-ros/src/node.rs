@@ -1,11 +1,11 @@
 //! The node's loop: the newest frame in, and its results out.
 
 use crate::camera::Camera;
-use crate::dds::{Delivery, Network, Writer};
+use crate::dds::Network;
+use crate::outlets::Outlets;
 use crate::services::{Call, Service};
 use crate::{Error, Names};
-use keepsight::{Frame, FrameResult, Library, Origin, Pose, ReadOptions, Settings, Tracker};
-use keepsight_io::Bulletin;
+use keepsight::{Frame, FrameResult, Library, Origin, ReadOptions, Settings, Tracker};
 use std::collections::HashMap;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -57,44 +57,64 @@ impl Node {
     ) -> Result<(u64, Vec<String>), Error> {
         let library = self.library.as_deref().filter(|path| path.exists()).map(keepsight::open_library).transpose()?;
         self.settings.check()?;
+        if let Some(path) = self.library.as_ref().filter(|path| !path.exists()) {
+            let path = path.display();
+            tell(Notice::Warning(&format!("{path} is not there yet, so nothing is named until an object is learned")));
+        }
+        let (mut work, mut totals) = (Work::new(self, library), (0, Vec::new()));
+        while self.attend(&mut work, &mut totals, &mut tell, &proceed)?.is_continue() {
+            tell(Notice::Warning("the network was interrupted; joining it again"));
+        }
+        // An object that is being learned is not lost.
+        work.learning.into_iter().for_each(|(_, _, lesson)| drop(lesson.join()));
+        Ok(totals)
+    }
+
+    /// Joins the network, and works until `proceed` breaks or the network must be joined again.
+    fn attend(
+        &self,
+        work: &mut Work,
+        (frames, losses): &mut (u64, Vec<String>),
+        tell: &mut impl FnMut(Notice),
+        proceed: impl Fn() -> ControlFlow<()>,
+    ) -> Result<ControlFlow<()>, Error> {
         let mut network = Network::join()?;
         let (mut camera, mut outlets) =
             (Camera::new(&mut network, &self.names, &self.reading)?, Outlets::new(&mut network, &self.names)?);
         let services = self.services.then(|| {
             Ok::<_, Error>([Service::reset(&mut network, &self.names)?, Service::learn(&mut network, &self.names)?])
         });
-        let (services, mut work) = (services.transpose()?, Work::new(self, library));
-        let (mut warnings, mut next_look, mut frames) = (Warnings::default(), Instant::now(), 0);
-        if let Some(path) = self.library.as_ref().filter(|path| !path.exists()) {
-            tell(Notice::Warning(&format!(
-                "{} is not there yet, so nothing is named until an object is learned",
-                path.display()
-            )));
-        }
-        while proceed().is_continue() {
+        let (services, mut warnings) = (services.transpose()?, Warnings::default());
+        let mut next_look = Instant::now();
+        let ending = loop {
+            if proceed().is_break() {
+                break ControlFlow::Break(());
+            }
             if Instant::now() >= next_look {
+                if camera.is_deaf() {
+                    break ControlFlow::Continue(());
+                }
                 next_look = Instant::now() + LOOK;
-                warnings.say("camera", camera.look_round(&mut network)?, &mut tell);
-                warnings.say_changed(camera.origin().losses(), &mut tell);
+                warnings.say("camera", camera.look_round(&mut network)?, tell);
+                warnings.say_changed(camera.origin().losses(), tell);
                 outlets.has_label_reader = network.has_subscriber(&self.names.resolve("~/labels"));
                 network.announce(&self.names);
             }
-            services.iter().for_each(|services| work.serve(services, &mut tell));
+            services.iter().for_each(|services| work.serve(services, tell));
             match camera.newest().and_then(|frame| frame.map(|frame| work.step(frame)).transpose()) {
                 Ok(Some((frame, result))) => {
                     outlets.publish(&frame, result, &work.tracker, camera.origin(), &self.names.frame_prefix());
-                    frames += 1;
-                    if frames == 1 {
+                    *frames += 1;
+                    if *frames == 1 {
                         tell(Notice::Reading(camera.origin()));
                     }
                 }
                 Ok(None) => std::thread::park_timeout(TICK),
-                Err(problem) => warnings.say("frame", Some(problem), &mut tell),
+                Err(problem) => warnings.say("frame", Some(problem), tell),
             }
-        }
-        // An object that is being learned is not lost.
-        work.learning.into_iter().for_each(|(_, _, lesson)| drop(lesson.join()));
-        Ok((frames, camera.origin().losses()))
+        };
+        losses.extend(camera.origin().losses());
+        Ok(ending)
     }
 }
 
@@ -203,51 +223,5 @@ impl<'a> Work<'a> {
         };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().map_err(|error| error.to_string())?;
         Ok((name, std::thread::spawn(move || pool.install(|| learn(&path)).map_err(|error| error.to_string()))))
-    }
-}
-
-/// The node's topics.
-struct Outlets {
-    detections: Writer,
-    transforms: Writer,
-    markers: Writer,
-    labels: Writer,
-    next_view: Writer,
-    has_label_reader: bool,
-}
-
-impl Outlets {
-    fn new(network: &mut Network, names: &Names) -> Result<Self, Error> {
-        let mut writer =
-            |name, kind, kept| network.writer(&format!("rt{}", names.resolve(name)), kind, Delivery::Reliable(kept));
-        Ok(Self {
-            detections: writer("~/detections", "vision_msgs/msg/Detection3DArray", 10)?,
-            transforms: writer("/tf", "tf2_msgs/msg/TFMessage", 100)?,
-            markers: writer("~/markers", "visualization_msgs/msg/MarkerArray", 10)?,
-            labels: writer("~/labels", "sensor_msgs/msg/Image", 3)?,
-            next_view: writer("~/next_view", "geometry_msgs/msg/PoseStamped", 10)?,
-            has_label_reader: false,
-        })
-    }
-
-    fn publish(&self, frame: &Frame, mut result: FrameResult, tracker: &Tracker, origin: &Origin, prefix: &str) {
-        // Poses in a frame of tf must agree with tf, even where the images say that the camera was carried.
-        result.world_from_camera = frame.mount().copied().unwrap_or(result.world_from_camera);
-        let (own_world, object_prefix) = (format!("{prefix}world"), &format!("{prefix}object_"));
-        let (world_frame, camera_frame) =
-            (origin.world_frame.as_deref().unwrap_or(&own_world), origin.camera_frame.as_deref().unwrap_or("camera"));
-        let bulletin = Bulletin { frame, result: &result, world_frame, camera_frame, object_prefix };
-        // A frame can have only one parent, and the camera's may have one. So a world of our own hangs under it.
-        let link: Option<(_, _, Pose)> =
-            origin.world_frame.is_none().then(|| (camera_frame, world_frame, result.world_from_camera.inverse()));
-        self.detections.send(bulletin.detections().bytes, None);
-        self.transforms.send(bulletin.transforms(link).bytes, None);
-        self.markers.send(bulletin.markers().bytes, None);
-        if let Some((_, next)) = tracker.next_view(&result) {
-            self.next_view.send(bulletin.pose(&next.world_from_camera).bytes, None);
-        }
-        if self.has_label_reader {
-            self.labels.send(bulletin.labels().bytes, None);
-        }
     }
 }
