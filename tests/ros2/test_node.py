@@ -207,11 +207,11 @@ def test_it_learns_and_forgets_when_asked(start, shots, tmp_path):
     assert rig.learn("tasse à café", 1)[0] and rig.learn("other", 2)[0] and not rig.learn("other", 3)[0]
     assert all(name in run("library", library).stdout for name in ("tasse à café", "other"))
     named = rig.show([replace(shot, stamp_ns=at.stamp_ns) for shot, at in zip(shots[::-1], later(shots, 1), strict=True)])
-    # It proposes a view for what has no name yet: one from which the camera looks at a tracked object.
+    # For what has no name yet, it proposes to swing about it, so that it keeps its place in the image.
     view = heard(next_views, 1)[-1]
-    pose = matrix(view.pose.position, view.pose.orientation)
-    towards = poses(named[-1])[:, :3, 3] - pose[:3, 3]
-    assert view.header.frame_id == "odom" and max(towards @ pose[:3, 2] / np.linalg.norm(towards, axis=1)) > 0.99
+    proposed, places = matrix(view.pose.position, view.pose.orientation), poses(named[-1])[:, :, 3].T
+    slips = [np.linalg.norm((np.linalg.inv(proposed) - np.linalg.inv(shot.world_from_camera)) @ places, axis=0).min() for shot in shots]
+    assert view.header.frame_id == "odom" and min(slips) < 0.03 and np.linalg.norm(proposed - shots[0].world_from_camera) > 0.2
     assert named[-1].detections[0].results[0].hypothesis.class_id == "tasse à café"
 
     assert rig.peer.call("/keepsight/reset", "std_srvs/srv/Trigger", TRIGGER)[0]
