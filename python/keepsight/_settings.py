@@ -21,6 +21,8 @@ class Settings:
     particles: int = _TRACKING["particles"]
     """For each object: in every frame with `jcsd`, and in a rescue with `surface`."""
     seed: int = _TRACKING["seed"]
+    backend: Literal["auto", "cpu", "gpu"] = _TRACKING["backend"]
+    """Where particles are scored. `auto` gives only very large batches to a GPU, if there is a real one."""
     workspace: Sequence[float] | None = None
     """The least x, y and z, and then the greatest, of the box in the world where objects are found."""
 

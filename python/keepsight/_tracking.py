@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
@@ -33,6 +34,7 @@ class Tracker:
     ) -> None:
         self.camera, self.settings = camera, replace(settings or Settings(), **changes)
         self._intake, self._core = Intake(camera), _core.Tracker(to_json(asdict(self.settings)), threads)
+        self._has_warned = False
         self.set_library(library)
 
     def __repr__(self) -> str:
@@ -61,6 +63,9 @@ class Tracker:
         """
         frame, picked = self._intake.frame(depth, rgb, mask, time, world_from_camera), [whole(pick) for pick in picks]
         number, stamp_ns, compute_ms, camera, labels, objects, events = self._core.step(frame, to_json(picked) if picked else "[]")
+        if not self._has_warned and (words := self._core.warning()):
+            self._has_warned = True
+            warnings.warn(words, RuntimeWarning, stacklevel=2)
         objects = [TrackedObject(*fields) for fields in objects]
         return FrameResult(number, stamp_ns, compute_ms, camera, labels, objects, [Event(*event) for event in events])
 

@@ -57,7 +57,13 @@ impl Tracker {
     fn new(settings: &str, threads: Option<usize>) -> PyResult<Self> {
         let settings: keepsight::Settings = from_json(settings)?;
         settings.check().map_err(failed)?;
-        Ok(Self { tracker: keepsight::Tracker::new(settings), threads: Threads::new(threads)?, latest: None })
+        let tracker = keepsight::Tracker::new(settings);
+        tracker.check_backend().map_err(failed)?;
+        Ok(Self { tracker, threads: Threads::new(threads)?, latest: None })
+    }
+
+    fn warning(&self) -> Option<&str> {
+        self.tracker.warning()
     }
 
     fn set_library(&mut self, py: Python, library: Option<&Library>) -> PyResult<()> {

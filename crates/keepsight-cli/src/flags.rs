@@ -160,6 +160,19 @@ pub struct Tuning {
     /// Chooses the random numbers [default: 0]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    /// Where the particles are scored [default: auto]
+    #[arg(long)]
+    backend: Option<BackendName>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum BackendName {
+    /// Very large batches on a real GPU, if there is one
+    Auto,
+    /// All on the CPU
+    Cpu,
+    /// All on a GPU, or fail
+    Gpu,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -177,7 +190,13 @@ impl Tuning {
             MethodName::Surface => Method::Surface,
             MethodName::Jcsd => Method::Jcsd,
         });
+        let backend = self.backend.map(|name| match name {
+            BackendName::Auto => keepsight::Backend::Auto,
+            BackendName::Cpu => keepsight::Backend::Cpu,
+            BackendName::Gpu => keepsight::Backend::Gpu,
+        });
         Ok(Settings {
+            backend: backend.unwrap_or(file.backend),
             method: method.unwrap_or(file.method),
             particles: self.particles.unwrap_or(file.particles),
             seed: self.seed.unwrap_or(file.seed),

@@ -62,6 +62,7 @@ impl Node {
             tell(Notice::Warning(&format!("{path} is not there yet, so nothing is named until an object is learned")));
         }
         let (mut work, mut totals) = (Work::new(self, library), (0, Vec::new()));
+        work.tracker.check_backend()?;
         while self.attend(&mut work, &mut totals, &mut tell, &proceed)?.is_continue() {
             tell(Notice::Warning("the network was interrupted; joining it again"));
         }
@@ -104,6 +105,10 @@ impl Node {
             match camera.newest().and_then(|frame| frame.map(|frame| work.step(frame)).transpose()) {
                 Ok(Some((frame, result))) => {
                     outlets.publish(&frame, result, &work.tracker, camera.origin(), &self.names.frame_prefix());
+                    if let Some(words) = work.tracker.warning().filter(|_| !work.has_warned) {
+                        tell(Notice::Warning(words));
+                        work.has_warned = true;
+                    }
                     *frames += 1;
                     if *frames == 1 {
                         tell(Notice::Reading(camera.origin()));
@@ -150,6 +155,8 @@ impl Warnings {
 struct Work<'a> {
     node: &'a Node,
     tracker: Tracker,
+    /// The user has heard the tracker's warning.
+    has_warned: bool,
     library: Option<Arc<Library>>,
     /// The last stamp that the tracker was given, and how far its time is ahead of the camera's.
     last_ns: i64,
@@ -163,6 +170,7 @@ impl<'a> Work<'a> {
         let mut work = Self {
             node,
             tracker: Tracker::new(node.settings.clone()),
+            has_warned: false,
             library,
             last_ns: i64::MIN,
             ahead_ns: 0,

@@ -24,5 +24,5 @@ mod track;
 mod tracker;
 
 pub use labels::mark;
-pub use settings::{Method, Settings};
+pub use settings::{Backend, Method, Settings};
 pub use tracker::{TrackError, Tracker};

@@ -13,6 +13,19 @@ pub enum Method {
     Jcsd,
 }
 
+/// Where pose hypotheses are scored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Backend {
+    /// Very large batches on a real GPU, if there is one, and the rest on the CPU.
+    #[default]
+    Auto,
+    /// All on the CPU.
+    Cpu,
+    /// All on a GPU, even one that is software. It is an error if there is none.
+    Gpu,
+}
+
 /// What a user may choose. Every threshold else follows from the camera's measured noise.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -23,6 +36,8 @@ pub struct Settings {
     pub particles: usize,
     /// Chooses the random numbers. The same input, settings and seed give the same result.
     pub seed: u64,
+    /// Where the particles are scored.
+    pub backend: Backend,
     /// Objects are found only in this box. They are followed wherever they go.
     pub workspace: Option<Workspace>,
 }
@@ -39,6 +54,6 @@ impl Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { method: Method::default(), particles: 100, seed: 0, workspace: None }
+        Self { method: Method::default(), particles: 100, seed: 0, backend: Backend::default(), workspace: None }
     }
 }

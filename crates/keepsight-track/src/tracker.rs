@@ -33,6 +33,9 @@ pub enum TrackError {
     /// [`Settings::particles`] is outside [`Settings::PARTICLES`].
     #[error("particles is {0}; it must be from {least} to {most}", least = Settings::PARTICLES.start(), most = Settings::PARTICLES.end())]
     Particles(usize),
+    /// [`Settings::backend`] cannot be had.
+    #[error("{0}")]
+    Backend(String),
     /// The mask marks nothing, or too much.
     #[error("the mask marks {0} objects; it must have from 1 to {MAX_OBJECTS} different non-zero values")]
     MaskCount(usize),
@@ -70,11 +73,16 @@ pub struct Tracker {
 }
 
 impl Tracker {
-    /// A tracker that has seen nothing yet.
+    /// A tracker that has seen nothing yet, and scores on the CPU.
     pub fn new(settings: Settings) -> Self {
+        Self::with_scorer(settings, Box::new(CpuScorer::default()))
+    }
+
+    /// The same with another scorer. The caller heeds [`Settings::backend`].
+    pub fn with_scorer(settings: Settings, scorer: Box<dyn Scorer>) -> Self {
         Self {
             settings,
-            scorer: Box::new(CpuScorer::default()),
+            scorer,
             registration: Registration::default(),
             camera_motion: CameraMotion::default(),
             supports: Supports::default(),
@@ -83,6 +91,11 @@ impl Tracker {
             last: None,
             since_sweep: f64::INFINITY,
         }
+    }
+
+    /// What has gone wrong with its scorer, though tracking goes on.
+    pub fn warning(&self) -> Option<&str> {
+        self.scorer.warning()
     }
 
     /// Takes the next frame. If the first one carries a mask, only the objects in it are followed, with its values as ids.

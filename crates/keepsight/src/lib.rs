@@ -87,7 +87,7 @@ pub use keepsight_io::{
     BeliefWriter, CameraInfo, DepthCameraInfo, FileError, Info, Intake, ObjectSummary, Origin, RawImage, ReadOptions,
     Recording, ResultWriter, Slice, StreamInfo, Summary, inspect, overlay, read_library, read_mask,
 };
-pub use keepsight_track::{Method, Settings, TrackError};
+pub use keepsight_track::{Backend, Method, Settings, TrackError};
 pub use learning::{LearnOptions, add_to_library, learn, learn_model, remove_from_library, rename_in_library};
 pub use naming::{Confusion, Describer, Description, Identifier, confusion, open_library, write_library_report};
 pub use run::{Outcome, Run};

@@ -1,6 +1,7 @@
 //! Everything that a [`Run`] writes.
 
-use crate::{FileError, Frame, FrameResult, Model, ResultWriter, Run, Summary};
+use crate::Tracker;
+use crate::{FileError, Frame, FrameResult, ResultWriter, Run, Summary};
 use keepsight_io::{Bulletin, McapWriter};
 use keepsight_report::TrackReport;
 use std::path::Path;
@@ -36,7 +37,9 @@ impl Outputs {
         self.mcap.iter_mut().try_for_each(|mcap| mcap.write(&bulletin))
     }
 
-    pub fn finish(self, models: &[Model], stopped_by: Option<String>) -> Result<Summary, FileError> {
+    pub fn finish(mut self, tracker: &Tracker, stopped_by: Option<String>) -> Result<Summary, FileError> {
+        let models = &tracker.models();
+        tracker.warning().into_iter().for_each(|words| self.results.warn(words));
         // The results are worth having even if the recording, which may be on another disk, cannot be closed.
         let closed = self.mcap.map(McapWriter::finish).transpose();
         let stopped_by = stopped_by.or(closed.as_ref().err().map(FileError::to_string));

@@ -46,6 +46,8 @@ pub struct Outcome {
     pub stopped_by: Option<Error>,
     /// Why the first frame gave no object, if it gave none.
     pub absence: Option<Absence>,
+    /// [`Tracker::warning`], which is in the summary too.
+    pub warning: Option<String>,
 }
 
 impl Run {
@@ -96,9 +98,11 @@ impl Run {
         } else {
             frames.try_for_each(|frame| Ok(write(step(frame)?)?))
         };
-        let summary = writer.finish(&tracker.models(), ended.as_ref().err().map(Error::to_string));
+        let summary = writer.finish(&tracker, ended.as_ref().err().map(Error::to_string));
         match (summary, ended) {
-            (Ok(summary), ended) => Ok(Outcome { summary, stopped_by: ended.err(), absence }),
+            (Ok(summary), ended) => {
+                Ok(Outcome { summary, stopped_by: ended.err(), absence, warning: tracker.warning().map(Into::into) })
+            }
             // On a full disk both fail, and the first failure says more.
             (Err(error), ended) => Err(ended.err().unwrap_or(error.into())),
         }

@@ -1,7 +1,8 @@
 //! Tracking, and naming what is tracked.
 
-use crate::{Absence, Frame, FrameResult, Id, Library, Model, NextView, Pick, Settings, TrackError};
+use crate::{Absence, Backend, Frame, FrameResult, Id, Library, Model, NextView, Pick, Settings, TrackError};
 use keepsight_identify::Namer;
+use keepsight_track::jcsd::{CpuScorer, Scorer};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -11,12 +12,40 @@ use std::time::Instant;
 pub struct Tracker {
     tracker: keepsight_track::Tracker,
     namer: Option<Namer>,
+    /// Why its back end cannot be had.
+    refusal: Option<String>,
+}
+
+#[cfg(feature = "gpu")]
+fn scorer(backend: Backend) -> Result<Box<dyn Scorer>, String> {
+    Ok(Box::new(keepsight_gpu::Switch::new(backend).map_err(|error| error.to_string())?))
+}
+
+#[cfg(not(feature = "gpu"))]
+fn scorer(backend: Backend) -> Result<Box<dyn Scorer>, String> {
+    match backend {
+        Backend::Gpu => Err("keepsight was built without its feature gpu".into()),
+        Backend::Auto | Backend::Cpu => Ok(Box::new(CpuScorer::default())),
+    }
 }
 
 impl Tracker {
     /// A tracker that has seen nothing yet, and names nothing.
     pub fn new(settings: Settings) -> Self {
-        Self { tracker: keepsight_track::Tracker::new(settings), namer: None }
+        let scorer = scorer(settings.backend);
+        let refusal = scorer.as_ref().err().cloned();
+        let scorer = scorer.unwrap_or_else(|_| Box::new(CpuScorer::default()));
+        Self { tracker: keepsight_track::Tracker::with_scorer(settings, scorer), namer: None, refusal }
+    }
+
+    /// Fails, as every step would, if [`Backend::Gpu`] was asked for and there is none.
+    pub fn check_backend(&self) -> Result<(), TrackError> {
+        self.refusal.clone().map_or(Ok(()), |refusal| Err(TrackError::Backend(refusal)))
+    }
+
+    /// From when the GPU has failed and the CPU has taken over, what happened.
+    pub fn warning(&self) -> Option<&str> {
+        self.tracker.warning()
     }
 
     /// Names objects from this library from now on.
@@ -26,6 +55,7 @@ impl Tracker {
 
     /// Takes the next frame. If the first one carries a mask, only the objects in it are followed, with its values as ids.
     pub fn step(&mut self, frame: &Frame) -> Result<FrameResult, TrackError> {
+        self.check_backend()?;
         let start = Instant::now();
         rayon::scope(|_| {
             let mut result = self.tracker.step(frame)?;

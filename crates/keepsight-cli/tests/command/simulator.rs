@@ -5,7 +5,7 @@ use super::{Desk, numbers};
 #[test]
 fn the_demo_follows_and_names_four_objects() {
     let desk = Desk::new();
-    desk.succeeds("demo");
+    desk.succeeds("demo --overlay");
     let summary = desk.json("keepsight-demo/summary.json");
     let objects = summary["objects"].as_array().unwrap();
     let mut names = Vec::from_iter(objects.iter().map(|object| object["name"].as_str().unwrap()));

@@ -53,6 +53,11 @@ impl ResultWriter {
         Ok(Self { overlays, animation: animation.then(|| Animation::create(&self.folder)).transpose()?, ..self })
     }
 
+    /// Adds to the summary's warnings.
+    pub fn warn(&mut self, words: &str) {
+        self.summary.warnings.push(words.into());
+    }
+
     /// The summary of the frames so far.
     pub fn summary(&self) -> &Summary {
         &self.summary
@@ -99,8 +104,8 @@ impl ResultWriter {
         report: impl FnOnce(&Summary) -> Option<String>,
     ) -> Result<Summary, FileError> {
         self.animation.map(Animation::finish).transpose()?;
-        let mut summary =
-            Summary { complete: stopped_by.is_none(), stopped_by, warnings: self.origin.warnings(), ..self.summary };
+        let warnings = [self.origin.warnings(), self.summary.warnings.clone()].concat();
+        let mut summary = Summary { complete: stopped_by.is_none(), stopped_by, warnings, ..self.summary };
         for model in models {
             self.folder.write(&format!("models/{}.ply", model.id), &ply::encode(model))?;
             for object in summary.objects.iter_mut().filter(|object| object.id == model.id) {

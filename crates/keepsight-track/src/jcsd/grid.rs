@@ -3,6 +3,8 @@ use fearless_simd_macros::simd;
 use keepsight_core::colour::{self, Ranges};
 use keepsight_core::{Rigid, Vec3, extent, pose};
 use keepsight_geometry::SurfaceModel;
+use nalgebra::Matrix3x4;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 /// A finer grid is more precise, a coarser one pulls from further off.
 const CELL: f32 = 0.01;
@@ -26,7 +28,13 @@ pub struct Grid {
     pub(super) cell: f32,
     /// Nodes along x, y and z; x varies fastest.
     pub(super) shape: [usize; 3],
-    pub(super) nodes: Vec<Node>,
+    nodes: Vec<Node>,
+    revision: u64,
+}
+
+fn new_revision() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
 }
 
 impl Grid {
@@ -35,7 +43,7 @@ impl Grid {
         let cell = CELL.max((high - low).norm() / MAX_CELLS);
         let origin = (low / cell).map(|cells| cells.floor() - MARGIN_CELLS);
         let shape: [usize; 3] = (high / cell - origin).map(|cells| (cells.ceil() + MARGIN_CELLS) as usize + 1).into();
-        Self { origin, cell, shape, nodes: vec![Node::default(); shape.iter().product()] }
+        Self { origin, cell, shape, nodes: vec![Node::default(); shape.iter().product()], revision: new_revision() }
     }
 
     /// The descriptor of a model's confirmed surfels.
@@ -68,15 +76,30 @@ impl Grid {
         bytemuck::cast_slice(&self.nodes)
     }
 
+    /// Two grids with the same revision have the same densities, so a copy on a device can be kept.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// Takes a point from the camera's frame to its place among the nodes, in cells.
+    pub fn cells_from_camera(&self, camera_from_object: &Rigid) -> Matrix3x4<f32> {
+        let object_from_camera = camera_from_object.inverse();
+        let mut rows = (object_from_camera.rotation.matrix() / self.cell).insert_column(3, 0.0);
+        rows.set_column(3, &(object_from_camera.translation.vector / self.cell - self.origin));
+        rows
+    }
+
     /// Kernel density estimation. Each sample is a position, a colour and the surface area that it stands for.
     ///
     /// The kernel is a tent one cell wide each way, so a sample reaches only the eight nodes round it.
     pub fn accumulate(&mut self, samples: impl Iterator<Item = (Vec3, Ranges, f32)>) {
+        self.revision = new_revision();
         dispatch!(Level::new(), simd => accumulate(simd, self, samples));
     }
 
     /// Multiplies every density by `kept`, to make room for a newer view.
     pub fn fade(&mut self, kept: f32) {
+        self.revision = new_revision();
         // Densities too small to matter go to zero, before they become subnormal numbers, which are slow.
         let faded = |density: f32| if density > 1e-6 { density * kept } else { 0.0 };
         self.nodes.iter_mut().for_each(|Node(densities)| *densities = densities.map(faded));

@@ -22,6 +22,12 @@ impl Points {
         self.count
     }
 
+    /// Each point's position and colour ranges.
+    pub fn iter(&self) -> impl Iterator<Item = (Vec3, Ranges)> {
+        let lanes = self.blocks.iter().flat_map(|block| (0..8).map(move |lane| (block, lane))).take(self.count);
+        lanes.map(|(block, lane)| (Vec3::from_fn(|axis, _| block.position[axis][lane]), block.ranges[lane]))
+    }
+
     /// Whether there are none.
     pub fn is_empty(&self) -> bool {
         self.count == 0

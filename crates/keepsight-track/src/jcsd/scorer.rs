@@ -22,6 +22,11 @@ pub struct Job<'a> {
 pub trait Scorer: Send + Sync {
     /// For each job and each of its poses, the sum of the points' likelihoods.
     fn score(&self, jobs: &[Job]) -> Vec<Vec<f32>>;
+
+    /// What has gone wrong with it, though it still scores.
+    fn warning(&self) -> Option<&str> {
+        None
+    }
 }
 
 /// Scores on all threads, with the best SIMD that the processor has.
@@ -54,24 +59,17 @@ impl Scorer for CpuScorer {
 #[simd]
 fn score<S: Simd>(simd: S, job: &Job, scores: &mut [f32]) {
     let (grid, zero) = (job.grid, f32x8::splat(simd, 0.0));
-    let into_cells = |camera_from_object: &Rigid| {
-        let object_from_camera = camera_from_object.inverse();
-        (
-            object_from_camera.rotation.matrix() / grid.cell,
-            object_from_camera.translation.vector / grid.cell - grid.origin,
-        )
-    };
-    let transforms: Vec<_> = job.poses.iter().map(into_cells).collect();
+    let transforms: Vec<_> = job.poses.iter().map(|pose| grid.cells_from_camera(pose)).collect();
     let (corners, mut sums, mut places) = (grid.corners(), [zero; BATCH], [Places::default(); BATCH]);
     for block in &job.points.blocks {
         let [x, y, z] = &block.position;
         let (x, y, z) =
             (f32x8::load_array_ref(simd, x), f32x8::load_array_ref(simd, y), f32x8::load_array_ref(simd, z));
-        for ((turn, shift), places) in transforms.iter().zip(&mut places) {
+        for (rows, places) in transforms.iter().zip(&mut places) {
             let (mut node, mut inside) = (zero, zero.simd_eq(zero));
             for axis in [2, 1, 0] {
                 let cells =
-                    x.mul_add(turn[(axis, 0)], y.mul_add(turn[(axis, 1)], z.mul_add(turn[(axis, 2)], shift[axis])));
+                    x.mul_add(rows[(axis, 0)], y.mul_add(rows[(axis, 1)], z.mul_add(rows[(axis, 2)], rows[(axis, 3)])));
                 let (whole, nodes) = (cells.floor(), grid.shape[axis] as f32);
                 inside &= cells.simd_ge(0.0) & cells.simd_lt(nodes - 1.0);
                 node = node.mul_add(nodes, whole);
