@@ -10,7 +10,7 @@ fn the_result_folder_agrees_with_the_truth_and_with_itself() {
     let summary = desk.json("out/summary.json");
     assert_eq!(
         summary["settings"],
-        serde_json::json!({"method": "surface", "particles": 40, "seed": 4, "workspace": null})
+        serde_json::json!({"backend": "auto", "method": "surface", "particles": 40, "seed": 4, "workspace": null})
     );
     assert!(summary["complete"] == true && summary["format_version"] == 1 && summary["world_frame"] == "odometry");
     assert_eq!(desk.names_in("out/overlays").len(), FRAMES);
