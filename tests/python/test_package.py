@@ -5,6 +5,7 @@ import json
 import multiprocessing
 import pickle
 import re
+import signal
 import subprocess
 import sys
 import threading
@@ -188,6 +189,8 @@ def test_ctrl_c_is_raised_and_leaves_valid_results(scene, tmp_path):
             time.sleep(0.005)
         _thread.interrupt_main()
 
+    # A shell's background job starts with Ctrl-C ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # That thread can only run if the interpreter's lock is free.
     threading.Thread(target=interrupt, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
