@@ -6,20 +6,32 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
 import keepsight
 
-ROUNDS = 5
+ROUNDS = 9
 
 
-def stepping_ms(calls: list[dict], camera: keepsight.Camera | None) -> float:
-    tracker, start = keepsight.Tracker(camera, threads=1), time.perf_counter()
+def stepping_ms(calls: Iterable[dict], camera: keepsight.Camera | None = None) -> float:
+    tracker, seconds = keepsight.Tracker(camera, threads=1), []
     for call in calls:
+        start = time.perf_counter()
         tracker.step(**call)
-    return 1e3 * (time.perf_counter() - start) / len(calls)
+        seconds.append(time.perf_counter() - start)
+    return 1e3 * float(np.mean(seconds))
+
+
+def frames(scene: Path) -> Iterator[dict]:
+    return ({"depth": frame} for frame in keepsight.open(scene, threads=1))
+
+
+def arrays(scene: Path) -> Iterator[dict]:
+    for frame in keepsight.open(scene, threads=1):
+        yield {"depth": np.round(1e3 * frame.depth).astype(np.uint16), "rgb": frame.rgb, "world_from_camera": frame.world_from_camera}
 
 
 def command_ms(scene: Path) -> float:
@@ -32,19 +44,15 @@ def command_ms(scene: Path) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenes", type=Path, nargs="+")
-    print("| Scene | Command, ms | With frames | With arrays |\n" + "|---" * 4 + "|")
+    print("| Scene | Command, ms | Frames as they are read | Arrays | Frames all read before |\n" + "|---" * 5 + "|")
     for scene in parser.parse_args().scenes:
-        frames, facts = list(keepsight.open(scene)), keepsight.info(scene)
+        facts, held = keepsight.info(scene), list(frames(scene))
         camera = keepsight.Camera(*(facts[name] for name in ("width", "height", "fx", "fy", "cx", "cy")))
-        arrays = [
-            {"depth": np.round(1e3 * own.depth).astype(np.uint16), "rgb": np.array(own.rgb), "world_from_camera": own.world_from_camera}
-            for own in frames
-        ]
         rounds = [
-            (command_ms(scene), stepping_ms([{"depth": own} for own in frames], None), stepping_ms(arrays, camera)) for _ in range(ROUNDS)
+            (command_ms(scene), stepping_ms(frames(scene)), stepping_ms(arrays(scene), camera), stepping_ms(held)) for _ in range(ROUNDS)
         ]
-        command, with_frames, with_arrays = np.median(rounds, axis=0)
-        print(f"| {scene.parent.name} | {command:.2f} | {with_frames / command:.2f} times | {with_arrays / command:.2f} times |")
+        command, *steps = np.median(rounds, axis=0)
+        print(f"| {scene.parent.name} | {command:.2f} | " + " | ".join(f"{step / command:.2f}" for step in steps) + " |")
 
 
 if __name__ == "__main__":

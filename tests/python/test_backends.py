@@ -31,7 +31,9 @@ def test_without_a_driver_only_asking_for_the_gpu_fails(scene, tmp_path):
     assert "Vulkan driver" in run(*words, "--backend", "gpu", code=1, env=NO_DRIVER).stderr and not (tmp_path / "out").exists()
     assert "warning" not in run(*words, env=NO_DRIVER).stderr
     script = "import keepsight; keepsight.Tracker(backend='gpu')"
-    assert "Vulkan driver" in subprocess.run([sys.executable, "-c", script], env=NO_DRIVER, capture_output=True, text=True, check=False).stderr
+    assert (
+        "Vulkan driver" in subprocess.run([sys.executable, "-c", script], env=NO_DRIVER, capture_output=True, text=True, check=False).stderr
+    )
 
 
 @pytest.mark.skipif(any(map(os.path.exists, ["/dev/dri", "/dev/nvidiactl"])), reason="there may be a real GPU")

@@ -164,7 +164,9 @@ def test_the_two_descriptors(shot, scene):
 
     pixel = middle(keepsight.Tracker().step(next(keepsight.open(scene))), 1).round()
     for method, field in ("verified", "profile"), ("pvhk", "pvhk"):
-        wanted = json.loads(run("describe", scene, "--frames", ":1", "--method", method, "--init-point", "{:.0f},{:.0f}".format(*pixel)).stdout)
+        wanted = json.loads(
+            run("describe", scene, "--frames", ":1", "--method", method, "--init-point", "{:.0f},{:.0f}".format(*pixel)).stdout
+        )
         found = keepsight.describe(next(keepsight.open(scene)), method=method, pick=pixel, heat=True)
         np.testing.assert_allclose(getattr(found, field), wanted[field], rtol=1e-6)
         assert found.heat.shape[1] == 6

@@ -226,7 +226,9 @@ def test_without_services_nothing_takes_calls(start, shots):
     assert rig.show(shots[:1]) and not rig.peer.writers["rq/keepsight/resetRequest"].get_publication_matched_status().current_count
 
 
-@pytest.mark.parametrize(("words", "variables", "cause"), [(["--backend", "gpu"], {}, "Vulkan driver"), ([], {"ROS_DOMAIN_ID": "233"}, "232")])
+@pytest.mark.parametrize(
+    ("words", "variables", "cause"), [(["--backend", "gpu"], {}, "Vulkan driver"), ([], {"ROS_DOMAIN_ID": "233"}, "232")]
+)
 def test_it_refuses_to_start_with_what_cannot_work(words, variables, cause):
     Peer(next(DOMAINS))
     assert cause in run("ros", *words, code=1, timeout=30, env={"VK_DRIVER_FILES": "/nonexistent.json"} | variables).stderr
