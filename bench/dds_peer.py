@@ -60,6 +60,10 @@ def serialised(message: Any) -> bytes:
     return bytes(ROS2.serialize_cdr(message, message.__msgtype__))
 
 
+def packed(records: Iterable[Record]) -> list[tuple[str, bytes]]:
+    return [(name, serialised(message)) for name, _, message in records]
+
+
 @dataclass
 class Listener:
     participant: DomainParticipant
@@ -84,18 +88,23 @@ class Peer:
         self.participant = DomainParticipant(number)
         self.writers: dict[str, DataWriter] = {}
 
-    def listen(self, name: str, type_name: str, qos: Qos = RELIABLE) -> Listener:
+    def topic(self, name: str, type_name: str) -> Topic:
         """`name` is a topic's, or with no leading slash DDS's own."""
-        topic = Topic(self.participant, f"rt{name}" if name.startswith("/") else name, opaque(type_name))
-        return Listener(self.participant, DataReader(self.participant, topic, Qos(CDR_V1, base=qos)), type_name)
+        return Topic(self.participant, f"rt{name}" if name.startswith("/") else name, opaque(type_name))
+
+    def listen(self, name: str, type_name: str, qos: Qos = RELIABLE) -> Listener:
+        return Listener(self.participant, DataReader(self.participant, self.topic(name, type_name), Qos(CDR_V1, base=qos)), type_name)
 
     def offer(self, name: str, type_name: str, qos: Qos = SENSOR) -> None:
         if name not in self.writers:
-            topic = Topic(self.participant, f"rt{name}" if name.startswith("/") else name, opaque(type_name))
-            self.writers[name] = DataWriter(self.participant, topic, Qos(CDR_V1, base=qos))
+            self.writers[name] = DataWriter(self.participant, self.topic(name, type_name), Qos(CDR_V1, base=qos))
 
     def send(self, name: str, data: bytes) -> None:
         assert ddspy_write(self.writers[name]._ref, data + bytes(-len(data) % 4)) == 0
+
+    def send_all(self, messages: Iterable[tuple[str, bytes]]) -> None:
+        for name, data in messages:
+            self.send(name, data)
 
     def offer_all(self, records: Iterable[Record]) -> None:
         for name, _, message in records:
@@ -136,8 +145,7 @@ def play(peer: Peer, frames: list[list[tuple[str, bytes]]], detections: Listener
     start, waiting = time.perf_counter(), WaitSet(peer.participant)
     waiting.attach(ReadCondition(detections.reader, SampleState.NotRead))
     for number, messages in enumerate(frames, 1):
-        for name, data in messages:
-            peer.send(name, data)
+        peer.send_all(messages)
         until = start + number / fps + (1 if number == len(frames) else 0)
         while (left := until - time.perf_counter()) > 0:
             if waiting.wait(duration(seconds=left)):

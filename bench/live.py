@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import bags
-from dds_peer import Peer, play, serialised, stamp_ns
+from dds_peer import Peer, packed, play, stamp_ns
 
 FPS = 30
 
@@ -26,7 +26,7 @@ def main() -> None:
     shots = [replace(shot, stamp_ns=round(n * 1e9 / FPS)) for n, shot in zip(range(flags.frames), itertools.cycle(shots + shots[-2:0:-1]))]
     print("| Images | Labels heard | Dropped | Median delay, ms | 99th percentile, ms | Peak MB |\n" + "|---" * 6 + "|")
     for number, (depth, colour, labels) in enumerate([("16UC1", "rgb8", False), ("16UC1", "rgb8", True), ("png", "jpeg", False)]):
-        frames = [[(name, serialised(message)) for name, _, message in made.camera([shot], depth, colour)] for shot in shots]
+        frames = [packed(made.camera([shot], depth, colour)) for shot in shots]
         with subprocess.Popen([flags.keepsight, "ros"], env={"ROS_DOMAIN_ID": str(number)}, stdout=subprocess.DEVNULL) as node:
             peer = Peer(number)
             peer.offer_all(made.camera(shots[:1], depth, colour))

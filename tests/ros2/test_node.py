@@ -14,7 +14,7 @@ from conftest import COMMAND, FRAMES, run
 from scipy.spatial.transform import Rotation
 
 import bags
-from dds_peer import LATCHED, Peer, play, serialised, stamp_ns
+from dds_peer import LATCHED, Peer, packed, play, serialised, stamp_ns
 
 M = bags.Messages("mcap")
 DOMAINS = itertools.count(1)
@@ -43,8 +43,7 @@ class Rig:
         """One frame at a time, so that a busy machine drops none."""
         results = []
         for shot in shots:
-            for name, _, message in sorted(M.camera([shot], *form, **names), key=lambda record: record[0] != "/tf"):
-                self.peer.send(name, serialised(message))
+            self.peer.send_all(packed(sorted(M.camera([shot], *form, **names), key=lambda record: record[0] != "/tf")))
             results += heard(self.detections, 1)
         return results
 
@@ -132,7 +131,7 @@ def test_at_full_rate_each_frame_is_tracked_or_counted(start, shots, folder_pose
     rig, cycle = start(), list(itertools.islice(itertools.cycle([*range(FRAMES), *range(FRAMES - 2, 0, -1)]), 90))
     stream = [replace(shots[index], stamp_ns=round(1e9 + number * 1e9 / 30)) for number, index in enumerate(cycle)]
     rig.offer(shots)
-    frames = [[(name, serialised(message)) for name, _, message in M.camera([shot])] for shot in stream]
+    frames = [packed(M.camera([shot])) for shot in stream]
     results = {stamp_ns(message): poses(message) for message, _ in play(rig.peer, frames, rig.detections)}
     wanted = {shot.stamp_ns: (folder_poses[index, -1] @ folder_poses[index, :-1]) for shot, index in zip(stream, cycle, strict=True)}
     assert results
@@ -140,7 +139,7 @@ def test_at_full_rate_each_frame_is_tracked_or_counted(start, shots, folder_pose
         assert np.linalg.norm(found[:, None, :3, 3] - wanted[stamp][:, :3, 3], axis=2).min(0).max() < 0.01
     # At one stroke, these are more than any tracker keeps up with.
     burst = [later(stream[-1:], number / 30)[0] for number in range(1, 41)]
-    frames = [[(name, serialised(message)) for name, _, message in M.camera(burst)]]
+    frames = [packed(M.camera(burst))]
     answered = len(list(play(rig.peer, frames, rig.detections)))
     rig.show(later(burst[-1:], 0.1))
     rig.node.send_signal(signal.SIGINT)
@@ -157,8 +156,7 @@ def test_it_goes_on_after_ctrl_z(start, shots):
     time.sleep(0.2)
     rig.node.send_signal(signal.SIGCONT)
     for shot in (later(shots[1:2], number / 5)[0] for number in range(1, 100)):
-        for name, _, message in M.camera([shot]):
-            rig.peer.send(name, serialised(message))
+        rig.peer.send_all(packed(M.camera([shot])))
         if rig.detections.wait(0.2) and (after := rig.detections.take()):
             break
     np.testing.assert_allclose(poses(after[0])[:, :3, 3], poses(before)[:, :3, 3], atol=0.003)
